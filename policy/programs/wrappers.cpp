@@ -158,6 +158,7 @@ Behaviour runs_shell(const Call& call, Surroundings& surroundings) {
   rest = later.rest();
   Launch launch{.words = {rest.begin(), rest.end()}, .is_dash_c = call.arguments.has("c") || later.has("c")};
   note_shell_options(call.arguments, launch);
+  note_shell_options(later, launch);
   if (launch.is_dash_c && !rest.empty()) {
     launch.script = rest[0];
     launch.words.erase(launch.words.begin());
@@ -219,9 +220,11 @@ Behaviour runs_like_parallel(const Call& call, Surroundings& surroundings) {
 Behaviour runs_under_belay(const Call& call, Surroundings&) {
   const std::span<const Value> words = call.command.arguments();
   if (words.empty() || (words[0].text != "run" && !words[0].text.starts_with('-'))) return {};
-  const auto start = std::ranges::find_if(words, [](const Value& word) { return is_one_of(word.text, "-c -- check"); });
-  if (words.end() - start < 2 || start->text == "check") return {};
-  return starts(start->text == "-c" ? Launch{.script = start[1]} : Launch{.words = {start + 1, words.end()}});
+  const auto dashes = std::ranges::find(words, "--", &Value::text);
+  const Arguments own({words.begin(), dashes}, {"c command", SIZE_MAX, Style::Exact});
+  if (words[0].text != "run" && std::ranges::count(own.operands(), "check", &Value::text) > 0) return {};
+  if (const Value* script = own.value_of("c command")) return starts({.script = *script});
+  return words.end() - dashes < 2 ? Behaviour() : starts({.words = {dashes + 1, words.end()}});
 }
 
 }  // namespace belay::policy::programs

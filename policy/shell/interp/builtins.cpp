@@ -64,9 +64,14 @@ Outcome builtin_alias(const Command& command, World& world) {
 Outcome builtin_source(const Command& command, World& world) {
   if (command.arguments().empty()) return world.fail();
   const Value text = world.file(command.words[1]);
-  if (text.text != kUnknown) return run_in_this_shell(text, world);
-  world.set_state(world.state().with_flag(Slot::HasSourced, true));
-  return world.succeed_or_fail();
+  const State before = world.state();
+  if (text.text == kUnknown) {
+    world.set_state(before.with_flag(Slot::HasSourced, true));
+    return world.succeed_or_fail();
+  }
+  if (command.words.size() == 2) return run_in_this_shell(text, world);
+  world.set_state(before.with(Slot::Positional, Content{Values(command.words.begin() + 2, command.words.end())}));
+  return restored(run_in_this_shell(text, world), std::array{Slot::Positional}, before);
 }
 
 // A trap that is replaced could have run until then.

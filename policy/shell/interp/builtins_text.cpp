@@ -75,7 +75,8 @@ Outcome builtin_printf(const Command& command, World& world) {
     format_once(format.text, words, output, world.budget());
   }
   if (!assigns) return {world.evaluator().print(world.state(), output), {}};
-  world.assign(command.words[2].text, {std::move(output)});
+  const std::string& option = command.words[1].text;
+  world.assign(option == "-v" ? command.words[2].text : option.substr(2), {std::move(output)});
   return world.succeed();
 }
 
