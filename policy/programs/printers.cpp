@@ -29,6 +29,7 @@ Behaviour passes_on(Value text, Prints when) {
 }
 
 Behaviour passes_on_a_few(Value text) {
+  if (!text.has(shell::kListed)) return {};
   text.text = shell::narrowed(text.text);
   return passes_on(std::move(text), Prints::Maybe);
 }
@@ -138,8 +139,7 @@ Behaviour prints_input(const Call&, Surroundings& surroundings) {
 }
 
 Behaviour prints_some_lines(const Call& call, Surroundings& surroundings) {
-  const Value text = text_of(call.arguments.operands(), surroundings);
-  return text.has(shell::kListed) ? passes_on_a_few(text) : Behaviour();
+  return passes_on_a_few(text_of(call.arguments.operands(), surroundings));
 }
 
 Behaviour prints_matching_lines(const Call& call, Surroundings& surroundings) {
@@ -147,8 +147,7 @@ Behaviour prints_matching_lines(const Call& call, Surroundings& surroundings) {
   const size_t patterns = arguments.has("e f regexp file") ? 0 : 1;
   if (arguments.operands().size() != patterns || arguments.has("o c l L q r R n")) return {};
   const Value text = surroundings.input();
-  if (arguments.has("v invert-match")) return passes_on(text, Prints::Maybe);
-  return text.has(shell::kListed) ? passes_on_a_few(text) : Behaviour();
+  return arguments.has("v invert-match") ? passes_on(text, Prints::Maybe) : passes_on_a_few(text);
 }
 
 // As in `ls -l | awk '{print $9}'`. Any other script is another language's code.

@@ -13,15 +13,15 @@ constexpr Program wrapper(std::string_view names, std::string_view valued = {}, 
   return {.names = names, .syntax = {valued, own_operands}, .runs = runs_rest};
 }
 
-constexpr Program harmless(Program program, std::string_view options = {}) {
-  program.harmless = options;
-  return program;
-}
-
 // The same, for `tool run COMMAND`.
 constexpr Program runner(std::string_view names, std::string_view subcommands, std::string_view valued = {},
                          size_t own_operands = 1) {
   return {.names = names, .syntax = {valued, own_operands, Exact}, .runs = runs_rest, .subcommands = subcommands};
+}
+
+constexpr Program harmless(Program program, std::string_view options = {}) {
+  program.harmless = options;
+  return program;
 }
 
 // A program that the guards have rules for. They cope with options that are missing from `valued`.
@@ -265,8 +265,7 @@ constexpr auto kPrograms = std::to_array<Program>({
     tool("eksctl"),
     remote(tool("aws aws-cli awscli aws2",
                 "profile region endpoint-url output query color ca-bundle cli-read-timeout cli-connect-timeout exclude "
-                "include acl "
-                "storage-class cache-control command"),
+                "include acl storage-class cache-control command"),
            "execute-command", "command"),
     client(remote(tool("gcloud", "x project account configuration zone region exclude command"), "ssh", "command"),
            Language::Sql),

@@ -13,9 +13,7 @@ using programs::Changes;
 using programs::KnownPrograms;
 
 bool is_written_to(const shell::Command::Redirect& redirect) {
-  using Kind = shell::Redirection::Kind;
-  const bool writes = redirect.kind == Kind::Write || redirect.kind == Kind::Append || redirect.kind == Kind::ReadWrite;
-  return writes && !redirect.target.text.empty() && redirect.target.text != "/dev/null";
+  return redirect.writes() && !redirect.target.text.empty() && redirect.target.text != "/dev/null";
 }
 
 class Examiner {
@@ -26,10 +24,9 @@ class Examiner {
         analysis_(analysis),
         judge_(context_, files_) {}
 
-  void examine(size_t index) {
-    const shell::Command& command = analysis_.commands[index];
+  void examine(const shell::Command& command) {
     for (const shell::Command::Redirect& redirect : command.redirects) {
-      if (is_written_to(redirect)) examine_removal({redirect.target, Removal::Effect::Overwrite}, ">", index);
+      if (is_written_to(redirect)) examine_removal({redirect.target, Removal::Effect::Overwrite}, command);
     }
     examine_unknown_program(command);
     const programs::Program* program = programs::program_of(command);
@@ -38,7 +35,7 @@ class Examiner {
     if (!call) return;
     Changes changes;
     program->removes(*call, changes);
-    for (const Removal& removal : changes.removals) examine_removal(removal, program->name(), index);
+    for (const Removal& removal : changes.removals) examine_removal(removal, command);
     if (!command.within.dead_code && !command.within.unused_function) apply(changes, command);
   }
 
@@ -55,19 +52,15 @@ class Examiner {
     }
   }
 
-  void examine_removal(const Removal& removal, std::string_view program, size_t index) {
-    const shell::Command& command = analysis_.commands[index];
+  void examine_removal(const Removal& removal, const shell::Command& command) {
     const Aim aim = judge_.aim_of(removal, command);
     const std::optional<Hazard> hazard = judge_.hazard_of(removal, aim, command);
     if (hazard) add(describe(*hazard, removal, aim, command, context_));
     if (const auto folder = hazard ? std::nullopt : judge_.dot_folder_of(removal, aim, command))
       add_to(analysis_.dot_folders, describe(*folder, removal, aim, command, context_));
     if (!hazard && removal.effect == Removal::Effect::Overwrite) return;
-    constexpr size_t kMaxWrittenBytes = 1024;
-    analysis_.targets.push_back(
-        {index, std::string(program), shell::shown(removal.operand.written.substr(0, kMaxWrittenBytes)),
-         shell::shown(aim.path.text), shell::shown(aim.resolved), !shell::has_unknown(aim.path.text),
-         shell::has_wildcards(aim.path.text), removal.is_recursive});
+    analysis_.targets.push_back({shell::shown(aim.path.text), shell::shown(aim.resolved),
+                                 !shell::has_unknown(aim.path.text), shell::has_wildcards(aim.path.text)});
     if (removal.effect == Removal::Effect::Delete) files_.forget_link(aim.resolved);
   }
 
@@ -99,7 +92,7 @@ Analysis examine(shell::Evaluation evaluation, const std::optional<shell::Syntax
   }
   std::erase_if(analysis.commands, [](const shell::Command& command) { return command.within.elsewhere; });
   Examiner examiner(context, analysis);
-  for (size_t i = 0; i < analysis.commands.size(); ++i) examiner.examine(i);
+  for (const shell::Command& command : analysis.commands) examiner.examine(command);
   if (error) examiner.add(not_ruled_out(*error));
   if (!evaluation.is_complete)
     examiner.add(not_ruled_out("The command expands to more than can be checked. Split it into simpler ones."));

@@ -15,14 +15,10 @@ using programs::Context;
 
 // Something that a command removes, moves away or overwrites, critical or not.
 struct Target {
-  size_t command = 0;    // Index into Analysis::commands.
-  std::string program;   // "rm", "find", "mv", ...; ">" for a redirection.
-  std::string written;   // The operand in the command's text.
   std::string path;      // Absolute if is_known, wildcards as written.
   std::string resolved;  // The same with symlinks followed as the program would.
   bool is_known = true;  // False if part of it is known only at run time.
   bool has_wildcard = false;
-  bool is_recursive = false;
 };
 
 enum class Danger {

@@ -6,14 +6,6 @@
 namespace belay::policy::removal {
 namespace {
 
-std::string shortened(std::string_view text) {
-  constexpr size_t kMaxBytes = 200;
-  if (text.size() <= kMaxBytes) return shell::shown(text);
-  size_t end = kMaxBytes;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return shell::shown(text.substr(0, end)) + "…";
-}
-
 // `written` with each plain $NAME and ${NAME} as ${NAME:?}.
 std::string guarded(std::string_view written) {
   std::string rewritten;
@@ -100,13 +92,13 @@ Finding describe(const Hazard& hazard, const Removal& removal, const Aim& aim, c
                  const Context& context) {
   const std::string path = shell::shown(hazard.path);
   const std::string written =
-      shortened(removal.operand.written.empty() ? removal.operand.text : removal.operand.written);
+      shell::excerpt(removal.operand.written.empty() ? removal.operand.text : removal.operand.written, "…");
   Finding finding{hazard.danger, reason_for(hazard.danger, path, written)};
   const bool is_astray = hazard.danger == Danger::DotFolder && removal.operand.has(shell::kEmptyVariable);
   if (hazard.danger != Danger::EmptyVariable && !is_astray) {
     finding.hint = hint_on_cause(removal, aim, path).value_or(hint_for(hazard.danger, path));
   } else {
-    const std::string flagged = shortened(command.node != nullptr ? command.node->source : written);
+    const std::string flagged = shell::excerpt(command.node != nullptr ? command.node->source : written, "…");
     const std::string rewrite = guarded(written) == written ? "\"${NAME:?}\"" : guarded(written);
     finding.hint = "If a variable is empty, `" + flagged + "` reaches " + path + ". Guard every expansion, as in " +
                    rewrite + ", or name the literal path.";

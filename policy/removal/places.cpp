@@ -12,8 +12,7 @@ namespace {
 
 constexpr std::string_view kCommonTopLevelNames =
     "bin boot data dev etc home lib lib32 lib64 libx32 media mnt nix opt private proc root run sbin snap srv sys tmp "
-    "usr "
-    "var Applications Library System Users Volumes";
+    "usr var Applications Library System Users Volumes";
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);

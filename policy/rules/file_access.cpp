@@ -77,12 +77,12 @@ std::vector<FileAccess> operand_accesses(std::span<const shell::Value> words, co
 }
 
 std::vector<FileAccess> file_accesses(const shell::Command& command) {
-  using Redirect = shell::Redirection::Kind;
   std::vector<FileAccess> accesses = operand_accesses(command.words, command.directory.text);
-  for (const auto& [kind, descriptor, target] : command.redirects) {
-    const bool writes = kind == Redirect::Write || kind == Redirect::Append || kind == Redirect::ReadWrite;
-    if ((!writes && kind != Redirect::Read) || is_no_file(target.text)) continue;
-    accesses.push_back({writes ? AccessKind::Write : AccessKind::Read, target, command.directory.text, true});
+  for (const shell::Command::Redirect& redirect : command.redirects) {
+    if ((!redirect.writes() && redirect.kind != shell::Redirection::Kind::Read) || is_no_file(redirect.target.text))
+      continue;
+    const AccessKind kind = redirect.writes() ? AccessKind::Write : AccessKind::Read;
+    accesses.push_back({kind, redirect.target, command.directory.text, true});
   }
   return accesses;
 }

@@ -51,7 +51,7 @@ class GuardCheck {
   static Grounds describe(const FoundLoss& hit, const shell::Command& command) {
     const std::string written =
         command.node != nullptr ? std::string(command.node->source) : shell::joined(command.words).text;
-    const std::string what = hit.statement.empty() ? shell::shown(written) : hit.statement;
+    const std::string& what = hit.statement.empty() ? written : hit.statement;
     return {"guard",
             "`" + excerpt(what) + "` would " + std::string(hit.loss->what) + ". Safer: " + std::string(hit.loss->safer),
             "Undo cannot bring this back, so the " + std::string(hit.loss->guard) +

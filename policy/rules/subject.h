@@ -6,6 +6,8 @@
 
 namespace belay::policy {
 
+using shell::excerpt;
+
 // A command under decision, with everything that the steps of the decision look at.
 struct Subject {
   const Request& request;
@@ -22,11 +24,5 @@ struct Grounds {
   std::string reason;
   std::string hint;
 };
-
-// Enough of a command or path to recognise it by in a reason.
-inline std::string excerpt(std::string_view text) {
-  constexpr size_t kLength = 200;
-  return text.size() <= kLength ? std::string(text) : std::string(text.substr(0, kLength)) + "...";
-}
 
 }  // namespace belay::policy

@@ -112,12 +112,17 @@ void block_outside_reads(Policy& policy, const FileSystem& files) {
   for (std::string& path : needed) policy.files.allow_read.push_back({.path = std::move(path), .origin = origin});
 }
 
+// Why `path` cannot be written whatever grants it. Empty where no rule says so.
+std::string write_denial(const Policy& policy, const std::string& path) {
+  const auto denied =
+      std::ranges::find_if(policy.files.deny_write, [&](const auto& rule) { return rule.covers(path); });
+  return denied == policy.files.deny_write.end() ? "" : describe(denied->origin) + " denies it";
+}
+
 void question_unprotect(Policy& policy) {
   for (const PathSetting& lifted : policy.files.unprotect) {
     const auto covers = [&](const auto& place) { return is_within(lifted.path, place.path); };
-    const auto denied =
-        std::ranges::find_if(policy.files.deny_write, [&](const auto& rule) { return rule.covers(lifted.path); });
-    std::string reason = denied == policy.files.deny_write.end() ? "" : describe(denied->origin) + " denies it";
+    std::string reason = write_denial(policy, lifted.path);
     const bool for_one_run = lifted.origin.is_flag() && is_shared_agent_settings(policy, lifted.path);
     if ((!for_one_run && std::ranges::any_of(policy.settings_files, covers)) ||
         is_within(lifted.path, policy.places.state) || is_within(lifted.path, policy.places.config)) {
@@ -132,10 +137,8 @@ void question_unprotect(Policy& policy) {
 // A file's grant may be meant for other projects too, so only a flag's gets a warning.
 void question_grants(Policy& policy) {
   for (const PathSetting& grant : policy.files.allow_write) {
-    const auto denied =
-        std::ranges::find_if(policy.files.deny_write, [&](const auto& rule) { return rule.covers(grant.path); });
-    if (denied == policy.files.deny_write.end()) continue;
-    const std::string reason = describe(denied->origin) + " denies it";
+    const std::string reason = write_denial(policy, grant.path);
+    if (reason.empty()) continue;
     policy.remarks.push_back({grant.origin, grant.path, "no effect: " + reason});
     if (grant.origin.is_flag()) policy.warnings.push_back(grant.path + " stays read-only: " + reason);
   }

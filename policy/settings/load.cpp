@@ -63,8 +63,7 @@ Result<Policy> load_policy(const SettingsRequest& request, const Environment& en
   policy.warnings = std::move(sources.warnings);
   const ProjectRecord record = request.discover ? record_or_warning(policy, files) : ProjectRecord();
   BELAY_LET(reading, read_everything(sources.found, request, record, policy.places, files));
-
-  sources.found.clear();
+  sources.found.clear();  // The merge reuses the documents' pages.
 
   const Locks locks(reading.entries, files);
   BELAY_TRY(locks.permit_audit());

@@ -57,7 +57,7 @@ void Locks::note(const Entry& entry) {
   if (entry.origin.is_from_project()) return;
 
   if (name == key::kStrictAllowlist) strict_allowlist_ = strict_allowlist_ || on;
-  if (name == key::kNetwork && starts_audit(entry)) audit_ = entry.origin;
+  if (starts_audit(entry)) audit_ = entry.origin;
   if (name == key::kNetwork && !starts_audit(entry) && scope != Scope::Managed) audit_.reset();
   if (name == key::kDenyRead || name == key::kCredentialFiles) {
     (scope == Scope::User ? denied_by_user_ : denied_by_administrator_).push_back(std::get<PathSetting>(entry.detail));

@@ -62,8 +62,7 @@ constexpr auto kPresets = std::to_array<Preset>({
           "workflows scheduled_tasks.json rules plugins output-styles dev-mods local"),
     agent("codex", "$CODEX_HOME|~/.codex", "api.openai.com auth.openai.com chatgpt.com *.chatgpt.com $OPENAI_BASE_URL",
           "config.toml *.config.toml managed_config.toml hooks.json hooks .env AGENTS.md AGENTS.override.md agents "
-          "rules prompts "
-          "skills plugins packages"),
+          "rules prompts skills plugins packages"),
     agent("copilot", "$COPILOT_HOME|~/.copilot",
           "github.com api.github.com *.githubcopilot.com $COPILOT_PROVIDER_BASE_URL",
           "config.json settings.json mcp-config.json lsp-config.json permissions-config.json copilot-instructions.md "

@@ -16,7 +16,7 @@ Result<uint64_t> parse_scalar(const Key& key, std::string_view text);
 // The canonical spelling.
 std::string scalar_text(const Key& key, uint64_t number);
 
-// "true or false", "a list of paths", ...
+// "true or false", "a port number", ... For a list, what its items are: "paths".
 std::string expected_value(const Key& key);
 
 }  // namespace belay::policy

@@ -202,7 +202,6 @@ class ValueReader {
       if (warning->empty()) continue;
       (key_.name == key::kAllow ? reading_.warnings : reading_.passed_over).push_back(subject(item) + ": " + *warning);
     }
-
     return {};
   }
 

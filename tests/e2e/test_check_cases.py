@@ -78,6 +78,11 @@ def test_a_guard_names_the_loss_and_the_safer_form_and_no_secret(world):
     assert drop["reason"].startswith("`DROP TABLE a.b` would drop")
 
 
+def test_a_long_command_is_cut_between_characters(world):
+    [verdict] = check(world, [{"command": "tool " + "é" * 200, "settings": {"sandbox": {"enabled": False}}}])
+    assert verdict["reason"].endswith("é...")
+
+
 @pytest.mark.parametrize("interactive", [True, False])
 def test_a_syntax_error_is_called_one_and_has_its_place(world, interactive):
     [verdict] = check(world, [{"command": "ls\nsed -i 's/a/b/ f", "mode": "auto", "interactive": interactive}])

@@ -21,7 +21,7 @@ void check_promises(const policy::removal::Analysis& analysis) {
     require(!finding.reason.empty() && !finding.hint.empty());
     require(policy::shell::is_literal(finding.reason + finding.hint + finding.path));
   }
-  for (const auto& target : analysis.targets) require(target.command < analysis.commands.size());
+  for (const auto& target : analysis.targets) require(policy::shell::is_literal(target.path + target.resolved));
 }
 
 }  // namespace

@@ -56,10 +56,10 @@ void apply_slice(const WordPart& part, Values& items, Shell& shell) {
   }
 }
 
-std::string length_of(const WordPart& part, const Values& items) {
+std::string length_of(const Values& items, bool counts_items) {
   const bool is_known = std::ranges::all_of(items, [](const Value& item) { return is_literal(item.text); });
   if (!is_known) return std::string(kUnknownName);
-  return std::to_string(all_items_sign(part) != 0 || items.empty() ? items.size() : items[0].text.size());
+  return std::to_string(counts_items || items.empty() ? items.size() : items[0].text.size());
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ void Expander::add_parameter(const WordPart& part) {
   const Expansion& expansion = *part.expansion;
   Values items = read_parameter(part, part.text);
   std::string name = part.text;
-  if (expansion.prefix == '#') return add_value({length_of(part, items), kFromVariable}, true);
+  if (expansion.prefix == '#') return add_value({length_of(items, all_items_sign(part) != 0), kFromVariable}, true);
   if (expansion.prefix == '!' && !items.empty()) {
     name = items[0].text;
     const bool is_reference = all_items_sign(part) == 0 && (is_name(name) || is_number(name));
@@ -95,10 +95,7 @@ Values Expander::read_parameter(const WordPart& part, std::string_view name) {
   if (name == "0" || name == "?") return shell_.parameter(name);
   if (!is_number(name) && !is_one_of(name, "@ * #")) return {{std::string(kUnknownName)}};
   Values items = shell_.parameter("@");
-  if (name == "#") {
-    const bool is_known = std::ranges::all_of(items, [](const Value& item) { return is_literal(item.text); });
-    return {{is_known ? std::to_string(items.size()) : std::string(kUnknownName)}};
-  }
+  if (name == "#") return {{length_of(items, true)}};
   if (!is_number(name)) return items;
   return item_at(std::move(items), parse_number<int>(name).value_or(INT32_MAX) - 1, shell_);
 }

@@ -62,6 +62,14 @@ std::string shown(std::string_view text, std::string_view unknown) {
   return render(text, unknown, [](std::string& rendered, char c) { rendered += c; });
 }
 
+std::string excerpt(std::string_view text, std::string_view ellipsis) {
+  constexpr size_t kMaxBytes = 200;
+  if (text.size() <= kMaxBytes) return shown(text);
+  size_t end = kMaxBytes;
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
+  return shown(text.substr(0, end)).append(ellipsis);
+}
+
 std::string narrowed(std::string_view text) {
   std::string few(text);
   for (size_t at = few.find(kStar); at != std::string::npos; at = few.find(kStar, at))

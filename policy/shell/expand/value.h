@@ -62,7 +62,10 @@ bool has_wildcards(std::string_view text);
 // Wildcards as they are written, and `unknown` for each unknown part.
 std::string shown(std::string_view text, std::string_view unknown = "…");
 
-// The same for a few of the names that its wildcards match.
+// Enough of what shown() gives to recognise a command or path by, and `ellipsis` if that is not all.
+std::string excerpt(std::string_view text, std::string_view ellipsis = "...");
+
+// `text` for only a few of the names that its wildcards match.
 std::string narrowed(std::string_view text);
 
 // For fnmatch or Glob: literal characters escaped, unknown parts as *.

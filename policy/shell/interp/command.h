@@ -20,6 +20,11 @@ struct Command {
     Redirection::Kind kind = Redirection::Kind::Read;  // `>&file` and `&>file` are Write.
     int descriptor = 0;
     Value target;  // For a here-document or here-string, its text.
+
+    bool writes() const {
+      using enum Redirection::Kind;
+      return kind == Write || kind == Append || kind == ReadWrite;
+    }
   };
   // What the command was found inside of.
   struct Within {
@@ -39,10 +44,8 @@ struct Command {
   std::vector<Value> words;         // After expansion. Empty for bare assignments and redirections.
   std::vector<Variable> variables;  // The assignments in front.
   std::vector<Redirect> redirects;
-  Value directory;  // Absolute, unless it starts with kUnknown.
-  // The programs that it is run through, outermost first: {"sudo", "bash", "xargs"}. Each is listed as a command too.
-  std::vector<std::string> wrappers;
-  bool is_wrapped = false;  // Made from a wrapper's arguments, rather than written as a command in some script.
+  Value directory;          // Absolute, unless it starts with kUnknown.
+  bool is_wrapped = false;  // Made from the arguments of a wrapper, which is listed as a command too.
   bool calls_function = false;
   Within within;
   Facts vanished = 0;  // The facts of words that expanded to nothing at all.

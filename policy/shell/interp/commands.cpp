@@ -1,5 +1,4 @@
 // Simple commands: expanding one, listing it, and handing it to a function, a builtin or a program.
-#include "base/fs/path.h"
 #include "policy/shell/interp/builtins.h"
 #include "policy/shell/interp/redirects.h"
 
@@ -50,14 +49,6 @@ std::optional<Launch> written_script(const Command& command, World& world) {
   return Launch{.words = command.words, .script = std::move(text), .exits_on_error = exits_on_error};
 }
 
-Value appended(const Value& printed, const Value& more) {
-  constexpr size_t kMaxJoinedBytes = 8192;
-  if (printed.text.empty()) return more;
-  if (more.text.empty() || (more.text.starts_with(kUnknown) && printed.text.ends_with(more.text))) return printed;
-  const std::string start = printed.text.size() > kMaxJoinedBytes ? std::string(kUnknown) + "\n" : printed.text;
-  return {start + more.text, printed.facts | more.facts};
-}
-
 }  // namespace
 
 Outcome Evaluator::run_simple(const Node& node, const State& state) {
@@ -91,30 +82,21 @@ Outcome Evaluator::run_command(Command command, World& world, bool skips_functio
     outcome = command.redirects.empty() ? dispatch(command, world, function)
                                         : run_redirected_command(command, world, function);
   }
-  describe_place(command);
+  constexpr size_t kStepsPerCommand = 3;
+  budget_.spend(kStepsPerCommand + scope_.wrappers);
+  command.within = scope_.within;
   result_.commands[place] = std::move(command);
   return outcome;
 }
 
 // For `command`, `builtin` and `exec`, which stay in the same shell.
 Outcome Evaluator::run_wrapped(const Command& wrapper, Values words, World& world) {
-  const WrapperFrame frame{wrapper.words[0].text, scope_.wrapper, wrapper_count() + 1};
-  if (frame.count > kMaxNesting) budget_.spend_all();
   const Budget::Level level(budget_);
   budget_.spend(words.size());
   const Nested scope(*this);
-  scope->wrapper = &frame;
+  if (++scope->wrappers > kMaxNesting) budget_.spend_all();
   Command command{.node = wrapper.node, .words = std::move(words), .directory = wrapper.directory, .is_wrapped = true};
   return run_command(std::move(command), world, true);
-}
-
-void Evaluator::describe_place(Command& command) {
-  constexpr size_t kStepsPerCommand = 3;
-  budget_.spend(kStepsPerCommand + wrapper_count());
-  command.within = scope_.within;
-  command.wrappers.resize(wrapper_count());
-  for (const WrapperFrame* frame = scope_.wrapper; frame != nullptr; frame = frame->outer)
-    command.wrappers[frame->count - 1] = shown(frame->name);
 }
 
 Outcome Evaluator::run_redirected_command(Command& command, World& world, const Function* function) {
@@ -134,18 +116,6 @@ Outcome Evaluator::run_redirected_command(Command& command, World& world, const 
   if (is_file) note_written_file(command, *output, outcome.ok);
   const State failed = is_file ? either(outcome) : outcome.failed;
   return {outcome.ok.with_slot_of(Slot::Output, before), failed.with_slot_of(Slot::Output, before)};
-}
-
-void Evaluator::note_written_file(const Command& command, const Command::Redirect& redirect, const State& state) {
-  if (scope_.within.dead_code || scope_.within.elsewhere) return;
-  const std::string path = locate(redirect.target.text, command.directory.text);
-  Values texts = values_in(state, Slot::Output);
-  const auto old = files_.find(path);
-  if (old == files_.end() && texts.empty()) return;
-  if (old != files_.end() && !old->second.empty() && redirect.kind == Redirection::Kind::Append) {
-    for (Value& text : texts) text = appended(old->second[0], text);
-  }
-  files_[path] = std::move(texts);
 }
 
 Outcome Evaluator::dispatch(Command& command, World& world, const Function* function) {
@@ -175,41 +145,6 @@ Outcome Evaluator::run_program(Command& command, World& world) {
   }
   for (Launch& launch : behaviour.launches) run_launch(command, std::move(launch), world.state());
   return print_output(behaviour, world.state());
-}
-
-Outcome Evaluator::print_output(const Behaviour& behaviour, const State& state) {
-  if (!scope_.is_output_read) return {state, state};
-  if (!behaviour.output || behaviour.output->text == kUnknown) {
-    const State after = print_unknown(state);
-    return {after, after};
-  }
-  const State printed = print(state, *behaviour.output);
-  switch (behaviour.prints) {
-    case Behaviour::Prints::Always: return {printed, printed};
-    case Behaviour::Prints::UnlessItFails: return {printed, state};
-    case Behaviour::Prints::Maybe: break;
-  }
-  const State after = join(printed, state);
-  return {after, after};
-}
-
-State Evaluator::print(const State& state, const Value& text) {
-  if (!scope_.is_output_read || text.text.empty()) return state;
-  const Contents* before = state.find(Slot::Output);
-  if (before == nullptr) return state.with(Slot::Output, text);
-  Contents after;
-  for (const Content& content : *before) {
-    after.push_back({{appended(content.items.empty() ? Value() : content.items[0], text)}});
-    budget_.spend_bytes(after.back().items[0].text.size() / 8);
-  }
-  return state.with_any_of(Slot::Output, after);
-}
-
-State Evaluator::print_unknown(const State& state) {
-  if (!scope_.is_output_read) return state;
-  const Value line{std::string(kUnknown) + "\n"};
-  if (state.find(Slot::Output) != nullptr) return join(print(state, line), state);
-  return state.with_any_of(Slot::Output, {{{line}}, {.is_untouched = true}});
 }
 
 }  // namespace belay::policy::shell

@@ -62,9 +62,7 @@ Outcome Evaluator::run(const Node& node, const State& state) {
   budget_.spend(1);
   const Budget::Level level(budget_);
   if (budget_.is_spent()) return {state, state};
-
   Outcome outcome = node.in_background ? run_in_background(node, state) : run_in_foreground(node, state);
-
   last_status_ = kUnknownName;
   return outcome;
 }

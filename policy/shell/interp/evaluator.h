@@ -34,11 +34,6 @@ struct LoopFrame {
   State broken;
   State continued;
 };
-struct WrapperFrame {
-  std::string_view name;
-  const WrapperFrame* outer = nullptr;
-  size_t count = 0;  // With this one.
-};
 
 // What depends on where a command stands, rather than on what ran before it.
 struct Scope {
@@ -46,7 +41,7 @@ struct Scope {
   ShellFrame* shell = nullptr;
   CallFrame* call = nullptr;
   LoopFrame* loop = nullptr;
-  const WrapperFrame* wrapper = nullptr;
+  size_t wrappers = 0;            // How many programs this is run through.
   const Values* input = nullptr;  // What standard input may hold; null if unknown.
   bool is_output_read = false;
   bool in_condition = false;  // Where `set -e` does not apply.
@@ -82,6 +77,8 @@ class Evaluator {
   // commands.cpp
   Outcome run_command(Command command, World& world, bool skips_functions = false);
   Outcome run_wrapped(const Command& wrapper, Values words, World& world);
+
+  // output.cpp
   State print(const State& state, const Value& text);
   State print_unknown(const State& state);
 
@@ -160,11 +157,11 @@ class Evaluator {
 
   // commands.cpp
   Outcome run_simple(const Node& node, const State& state);
-  void describe_place(Command& command);
-  size_t wrapper_count() const { return scope_.wrapper == nullptr ? 0 : scope_.wrapper->count; }
   Outcome run_redirected_command(Command& command, World& world, const Function* function);
   Outcome dispatch(Command& command, World& world, const Function* function);
   Outcome run_program(Command& command, World& world);
+
+  // output.cpp
   Outcome print_output(const Behaviour& behaviour, const State& state);
   void note_written_file(const Command& command, const Command::Redirect& redirect, const State& state);
 

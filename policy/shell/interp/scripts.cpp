@@ -1,5 +1,4 @@
 // Code that runs somewhere else than it stands: subshells, other shells, functions, eval and traps.
-#include "base/fs/path.h"
 #include "policy/shell/interp/world.h"
 #include "policy/shell/syntax/parser.h"
 
@@ -105,13 +104,11 @@ Outcome Evaluator::run_text(const Value& text, const State& state, bool extended
 }
 
 Outcome Evaluator::run_launch(const Command& wrapper, Launch launch, const State& state) {
-  const WrapperFrame frame{base_name(wrapper.words[0].text), scope_.wrapper, wrapper_count() + 1};
-  if (frame.count > kMaxNesting) budget_.spend_all();
+  const Nested scope(*this);
+  if (++scope->wrappers > kMaxNesting) budget_.spend_all();
   const Budget::Level level(budget_);
   for (const Value& word : launch.words) budget_.spend_bytes(2 * sizeof(Value) + word.text.size());
   if (budget_.is_spent() || (launch.words.empty() && !launch.script)) return {state, state};
-  const Nested scope(*this);
-  scope->wrapper = &frame;
   scope->in_condition = false;
   scope->within.elsewhere |= launch.is_elsewhere;
   if (!launch.keeps_input) scope->input = nullptr;

@@ -120,10 +120,9 @@ Value World::variable(std::string_view name) {
   return content.items.empty() ? Value() : std::move(content.items[0]);
 }
 
-Value World::input() {
-  const Values* input = evaluator_.scope().input;
-  if (input == nullptr || input->empty()) return {std::string(kUnknown)};
-  const Value& text = (*input)[choose(input->size())];
+Value World::one_of(const Values* texts) {
+  if (texts == nullptr || texts->empty()) return {std::string(kUnknown)};
+  const Value& text = (*texts)[choose(texts->size())];
   budget().spend_bytes(text.text.size());
   return text;
 }
@@ -132,10 +131,7 @@ Value World::file(const Value& path) {
   if (is_one_of(path.text, "- /dev/stdin /dev/fd/0")) return input();
   const auto& files = evaluator_.files();
   const auto found = files.empty() ? files.end() : files.find(locate(path.text, directory().text));
-  if (found == files.end() || found->second.empty()) return {std::string(kUnknown)};
-  const Value& text = found->second[choose(found->second.size())];
-  budget().spend_bytes(text.text.size());
-  return text;
+  return one_of(found == files.end() ? nullptr : &found->second);
 }
 
 const std::vector<Printed>& World::printed_by(const Expansion& substitution) {

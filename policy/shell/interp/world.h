@@ -38,7 +38,7 @@ class World final : public Shell, public Surroundings {
   const Function* function(std::string_view name);
   void assign(std::string_view name, Values items, bool exports = false);
 
-  Value input() override;
+  Value input() override { return one_of(evaluator_.scope().input); }
   Value variable(std::string_view name) override;
   Value file(const Value& path) override;
   bool is_output_read() const override { return evaluator_.scope().is_output_read; }
@@ -62,6 +62,7 @@ class World final : public Shell, public Surroundings {
   Facts vanished() const { return vanished_; }
 
  private:
+  Value one_of(const Values* texts);
   const std::vector<Printed>& printed_by(const Expansion& substitution);
   Content content_at_launch(std::string_view name);
 

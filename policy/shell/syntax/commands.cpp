@@ -128,7 +128,6 @@ void Reader::read_simple_command(Node& node) {
   while (true) {
     if (!read_redirection(node.redirections)) {
       if (!sees_word()) break;
-
       if (!command.words.empty() || !read_assignment(command)) command.words.push_back(read_argument(command));
     }
     node.source = source_from(start);

@@ -47,7 +47,6 @@ void Reader::read_braced_parameter(Word& word, bool quoted) {
   const size_t opening = at_++ - 1;
   WordPart& part = add_expansion(word, WordPart::Kind::Parameter, quoted);
   Expansion& expansion = *part.expansion;
-  expansion.braced = true;
   const bool names_follow = is_name_character(peek(1)) || (is_special_parameter(peek(1)) && peek(2) == '}');
   if ((peek() == '#' || peek() == '!') && names_follow) expansion.prefix = text_[at_++];
   if (!sees("$(") && !sees("${")) part.text = read_parameter_name(true);

@@ -44,7 +44,6 @@ struct Word {
 
 struct Expansion {
   char prefix = 0;             // The '#' of ${#x} or the '!' of ${!x}; '<' or '>' for a process substitution.
-  bool braced = false;         // ${x} rather than $x.
   std::optional<Word> index;   // ${x[index]}
   std::string_view operation;  // ":-", "##", "//", ...
   std::vector<Word> operands;  // Of the operation; an arithmetic expression; an array's elements.
