@@ -12,7 +12,4 @@ namespace belay {
 std::string with_item_added(std::string_view text, const policy::Value& container, const policy::Value& item);
 std::string with_item_removed(std::string_view text, const policy::Value& container, size_t index);
 
-// The lines that differ, marked with - and +.
-std::string describe_change(std::string_view before, std::string_view after);
-
 }  // namespace belay

@@ -23,7 +23,6 @@ namespace {
 
 using journal::Grant;
 
-constexpr int kExitNothingGranted = 1;
 constexpr std::string_view kLocalFile = ".belay.local.yaml";
 
 Result<std::optional<journal::Run>> run_to_allow(const Options& options) {
@@ -112,7 +111,7 @@ class Granting {
 bool is_confirmed(std::vector<std::string> lines, const Options& options) {
   if (!options.yes && prompt::has_terminal())
     return prompt::ask({std::move(lines), "Grant this?"}) == prompt::Answer::Yes;
-  for (const std::string& line : lines) print(printable(line) + "\n");
+  print_lines(lines);
   if (!options.yes) say("there is no terminal to ask on; pass --yes");
   return options.yes;
 }
@@ -124,14 +123,14 @@ Result<int> allow_command(const Options& options) {
   BELAY_LET(run, run_to_allow(options));
   if (!run || std::ranges::none_of(run->blocked, is_hindrance)) {
     say(run ? "nothing was blocked in run " + run->id : "nothing has been blocked in this project");
-    return kExitNothingGranted;
+    return kExitNotDone;
   }
   const Granting granting(options, *run);
   BELAY_LET(context, granting.load());
   const NeededGrants needed = grants_for(*run, context.policy);
   for (const std::string& line : needed.left_out) say(line);
   if (needed.grants.empty()) {
-    if (!needed.left_out.empty()) return kExitNothingGranted;
+    if (!needed.left_out.empty()) return kExitNotDone;
     print("What run " + run->id + " was refused is granted already.\n");
     return 0;
   }
@@ -139,7 +138,7 @@ Result<int> allow_command(const Options& options) {
   const auto for_user = std::ranges::find_if(needed.grants, counts_only_for_user);
   if (!options.user && for_user != needed.grants.end()) {
     say(for_user->key + " counts only in your own settings; `belay allow --user` grants it for all your projects");
-    return kExitNothingGranted;
+    return kExitNotDone;
   }
   const std::string path = file_to_change(options, context.policy);
   std::vector<std::string> lines{"Run " + run->id + " was blocked: " + run->command.substr(0, 200), "To " + path + ":"};

@@ -10,7 +10,6 @@
 #include "runner/cli/commands.h"
 #include "runner/context/context.h"
 #include "runner/terminal/console.h"
-#include "runner/terminal/secrets.h"
 
 namespace belay {
 namespace {
@@ -23,8 +22,7 @@ constexpr size_t kMaxLineBytes = size_t{16} << 20;
 policy::Verdict verdict_to_print(const policy::Request& request, const Context& context) {
   policy::Verdict verdict = policy::decide(request, context.policy, context.environment, context.files);
   if (verdict.decision == policy::Decision::Allow) return verdict;
-  for (std::string* text : {&verdict.reason, &verdict.hint}) *text = mask_secrets(*text, context.environment);
-  return verdict;
+  return with_secrets_masked(std::move(verdict), context.environment);
 }
 
 std::string describe_verdict(const policy::Verdict& verdict) {

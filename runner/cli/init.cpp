@@ -12,7 +12,7 @@ namespace belay {
 namespace {
 
 Status propose_from_run(const Options& options, const policy::Places& places) {
-  BELAY_LET(run, journal::find_run(places.state, *options.from_run));
+  BELAY_LET(run, journal::find_run(places, *options.from_run));
   print(proposed_grants(run));
   return {};
 }

@@ -4,9 +4,9 @@
 
 #include "base/fs/path.h"
 #include "base/text.h"
-#include "runner/agents/json_edit.h"
 #include "runner/agents/setup/coverage.h"
 #include "runner/agents/setup/set_up_change.h"
+#include "runner/cli/describe_change.h"
 #include "runner/terminal/console.h"
 #include "sandbox/sandbox.h"
 

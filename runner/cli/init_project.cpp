@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "policy/settings/encoding.h"
 #include "policy/settings/keys.h"
-#include "runner/agents/json_edit.h"
+#include "runner/cli/describe_change.h"
 #include "runner/cli/find_registries.h"
 #include "runner/cli/settings_edit.h"
 #include "runner/cli/starter_settings.h"
@@ -42,7 +42,7 @@ std::vector<Grant> agreed_registries(std::vector<Registry> registries, const pol
   if (can_ask_about_set_up(options)) {
     if (prompt::ask({std::move(lines), "Let commands reach these?"}) != prompt::Answer::Yes) return {};
   } else {
-    for (const std::string& line : lines) print(printable(line) + "\n");
+    print_lines(lines);
     if (!options.yes && std::erase_if(registries, [](const Registry& registry) { return registry.from_project; }) > 0)
       say("hosts that only the project's own files name are left out; `belay init --yes` allows them");
   }
@@ -86,7 +86,7 @@ bool trusts_the_rest(const std::vector<policy::Loosening>& rest, const Options& 
   std::vector<std::string> lines = loosening_lines(rest);
   if (can_ask_about_set_up(options))
     return prompt::ask({std::move(lines), "Trust these values?"}) == prompt::Answer::Yes;
-  for (const std::string& line : lines) print(printable(line) + "\n");
+  print_lines(lines);
   say("these came with the project, and count only once you run `belay trust`");
   return false;
 }

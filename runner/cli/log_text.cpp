@@ -1,10 +1,10 @@
 #include "runner/cli/log_text.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/fs/path.h"
 #include "base/text.h"
-#include "runner/cli/named_run.h"
 
 namespace belay {
 namespace {
@@ -45,6 +45,21 @@ std::set<std::string> undone_runs(const std::vector<Run>& runs) {
 }
 
 }  // namespace
+
+std::string abridged(const std::string& command) {
+  constexpr size_t kLongest = 200;
+  size_t end = 0;
+  while (end < std::min(command.size(), kLongest)) end += std::max<size_t>(1, utf8_length(command.substr(end, 4)));
+  return end == command.size() ? command : command.substr(0, end) + "...";
+}
+
+std::string local_time_text(int64_t nanoseconds) {
+  const time_t seconds = nanoseconds / journal::kNanosecondsPerSecond;
+  tm parts{};
+  std::array<char, 32> text{};
+  if (::localtime_r(&seconds, &parts) != nullptr) std::strftime(text.data(), text.size(), "%F %T", &parts);
+  return text.data();
+}
 
 LogTable::LogTable(const std::vector<Run>& all, const std::vector<Run>& listed, bool with_project, const Pager& pager)
     : undone_(undone_runs(all)), with_project_(with_project), pager_(pager), widths_{3, 4, 7, 6, 7} {

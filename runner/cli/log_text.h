@@ -1,4 +1,4 @@
-// The wording of belay log.
+// Runs in words, as belay log has them.
 #pragma once
 
 #include <array>
@@ -11,6 +11,12 @@
 #include "runner/terminal/pager.h"
 
 namespace belay {
+
+// The start of a long command, for a list.
+std::string abridged(const std::string& command);
+
+// "2026-01-31 09:05:00", in local time.
+std::string local_time_text(int64_t nanoseconds);
 
 // Lines for runs and points, which the caller puts in order.
 class LogTable {

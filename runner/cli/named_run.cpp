@@ -1,13 +1,8 @@
 #include "runner/cli/named_run.h"
 
-#include <algorithm>
-#include <array>
-#include <ctime>
-
 #include "base/environment.h"
 #include "base/fs/files.h"
 #include "base/fs/path.h"
-#include "base/text.h"
 #include "runner/context/context.h"
 #include "runner/history/history.h"
 #include "runner/terminal/console.h"
@@ -63,21 +58,6 @@ std::vector<std::string> named_paths(const Options& options, const policy::Place
     paths.push_back(join_path(resolve_existing_part(std::string(parent_path(path))), base_name(path)));
   }
   return paths;
-}
-
-std::string abridged(const std::string& command) {
-  constexpr size_t kLongest = 200;
-  size_t end = 0;
-  while (end < std::min(command.size(), kLongest)) end += std::max<size_t>(1, utf8_length(command.substr(end, 4)));
-  return end == command.size() ? command : command.substr(0, end) + "...";
-}
-
-std::string local_time_text(int64_t nanoseconds) {
-  const time_t seconds = nanoseconds / journal::kNanosecondsPerSecond;
-  tm parts{};
-  std::array<char, 32> text{};
-  if (::localtime_r(&seconds, &parts) != nullptr) std::strftime(text.data(), text.size(), "%F %T", &parts);
-  return text.data();
 }
 
 }  // namespace belay

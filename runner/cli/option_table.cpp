@@ -5,13 +5,12 @@
 
 #include "base/text.h"
 #include "policy/settings/keys.h"
+#include "runner/agents/agent.h"
 
 namespace belay {
 namespace {
 
 namespace key = policy::key;
-
-constexpr std::string_view kAgentNames = "claude codex gemini cursor copilot opencode";
 
 constexpr std::string_view kPointNames = "turn session";
 

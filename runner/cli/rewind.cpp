@@ -1,16 +1,19 @@
 #include "runner/undo/rewind.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include "base/fs/path.h"
 #include "base/quantity.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/log_text.h"
 #include "runner/cli/named_point.h"
-#include "runner/cli/named_run.h"
 #include "runner/cli/taking_back.h"
 #include "runner/history/net_changes.h"
 #include "runner/history/points.h"
+#include "runner/report/changed_files.h"
 #include "runner/terminal/console.h"
 #include "runner/terminal/progress_line.h"
 
@@ -31,72 +34,49 @@ bool say_gaps(const journal::Span& span) {
   return !span.live.empty() || !span.dropped.empty();
 }
 
-// In the words of undo. What lies in a directory that comes or goes, or in a .git, is counted on that one's line.
-class RewindPreview {
- public:
-  RewindPreview(const TakingBack& taking, const std::vector<journal::Leftover>& leftovers) : taking_(taking) {
-    for (const journal::Leftover& leftover : leftovers) left_alone_.insert(leftover.path);
-  }
-
-  std::vector<std::string> lines(const std::vector<journal::NetChange>& changes) {
-    for (const journal::NetChange& change : changes) {
-      if (is_named(change) && !left_alone_.contains(change.path)) add(change);
-    }
-    std::vector<std::string> lines;
-    lines.reserve(lines_.size());
-    for (const auto& [path, line] : lines_) lines.push_back(line.text + folded_files_text(line.entries));
-    return lines;
-  }
-
- private:
-  struct Line {
-    std::string text;
-    uint64_t entries = 0;
+// In the words of undo.
+std::string step_back(const journal::NetChange& change, const std::string& here) {
+  using enum journal::NetKind;
+  const auto shown = [&](const std::string& path) {
+    return path_for_display(path, here) + (change.is_directory ? "/" : "");
   };
-  using Key = std::pair<std::string, journal::NetKind>;
+  if (change.kind != Renamed)
+    return (change.kind == Created   ? "remove   "
+            : change.kind == Removed ? "restore  "
+                                     : "revert   ") +
+           shown(change.path);
+  return "rename   " + shown(change.path) + " -> " + shown(change.from) +
+         (change.content_changed ? ", and revert it" : "");
+}
 
-  bool is_named(const journal::NetChange& change) const {
-    const std::vector<std::string>& paths = taking_.request().paths;
-    return paths.empty() || std::ranges::any_of(paths, [&](const std::string& path) {
-             return is_within(change.path, path) || (!change.from.empty() && is_within(change.from, path));
-           });
-  }
-
-  std::string shown(const std::string& path, bool is_directory) const {
-    return std::string(path_for_display(path, taking_.places().current)) + (is_directory ? "/" : "");
-  }
-
-  void add(const journal::NetChange& change) {
-    using enum journal::NetKind;
-    if (change.kind == Created || change.kind == Removed) {
-      for (std::string_view above = parent_path(change.path); above != "/"; above = parent_path(above)) {
-        const auto line = lines_.find({std::string(above), change.kind});
-        if (line == lines_.end()) continue;
-        ++line->second.entries;
-        return;
-      }
-    }
-    if (const std::string git(journal::git_directory_of(parent_path(change.path))); !git.empty()) {
-      const bool is_new_object = change.kind == Created && is_within(change.path, git + "/objects");
-      const auto is_in_git = [&](const std::string& path) { return is_within(path, git); };
-      if (!is_new_object && std::ranges::none_of(left_alone_, is_in_git))
-        lines_[{git, Modified}].text = "revert   " + shown(git, true);
-      return;
-    }
-    const std::string name = shown(change.path, change.is_directory);
-    std::string& text = lines_[{change.path, change.kind}].text;
-    if (change.kind == Renamed) {
-      text = "rename   " + name + " -> " + shown(change.from, change.is_directory);
-      if (change.content_changed) text += ", and revert it";
-    } else {
-      text = (change.kind == Created ? "remove   " : change.kind == Removed ? "restore  " : "revert   ") + name;
+// git's files are not named one by one.
+std::vector<std::string> preview_rewind(const TakingBack& taking, const std::vector<journal::NetChange>& changes,
+                                        const std::vector<journal::Leftover>& leftovers) {
+  using enum journal::NetKind;
+  const std::string& here = taking.places().current;
+  const std::vector<std::string>& paths = taking.request().paths;
+  std::set<std::string> left_alone;
+  for (const journal::Leftover& leftover : leftovers) left_alone.insert(leftover.path);
+  const auto goes_back = [&](const journal::NetChange& change) {
+    const auto holds_it = [&](const std::string& path) {
+      return is_within(change.path, path) || (!change.from.empty() && is_within(change.from, path));
+    };
+    return (paths.empty() || std::ranges::any_of(paths, holds_it)) && !left_alone.contains(change.path);
+  };
+  std::map<std::pair<std::string, journal::NetKind>, std::string> lines;
+  for (const auto& [change, inside] : lines_for(changes, /*fold=*/true, goes_back)) {
+    const std::string git(journal::git_directory_of(parent_path(change->path)));
+    const auto is_in_git = [&](const std::string& path) { return is_within(path, git); };
+    const bool is_new_object = change->kind == Created && is_within(change->path, git + "/objects");
+    if (git.empty()) {
+      lines[{change->path, change->kind}] = step_back(*change, here) + folded_files_text(inside);
+    } else if (!is_new_object && std::ranges::none_of(left_alone, is_in_git)) {
+      lines[{git, Modified}] = "revert   " + path_for_display(git, here) + "/";
     }
   }
-
-  const TakingBack& taking_;
-  std::set<std::string> left_alone_;
-  std::map<Key, Line> lines_;
-};
+  const auto texts = std::views::values(lines);
+  return {texts.begin(), texts.end()};
+}
 
 int carry_out_rewind(const TakingBack& taking, const journal::Span& span, const std::string& point) {
   journal::Run run = taking.new_run(point);
@@ -146,7 +126,7 @@ Result<int> rewind_command(const Options& options) {
   BELAY_LET(net, journal::net_changes_since(places, time));
   const std::string headline =
       "Rewinding " + count_text(span.runs.size(), "run") + ", to " + point + " (" + local_time_text(time) + ")";
-  BELAY_LET(confirmed, taking.confirm(headline, RewindPreview(taking, leftovers).lines(net.changes), "Rewind?"));
+  BELAY_LET(confirmed, taking.confirm(headline, preview_rewind(taking, net.changes, leftovers), "Rewind?"));
   if (!confirmed) return kExitRefused;
   if (options.dry_run) return has_gaps || !leftovers.empty() ? kExitNotDone : 0;
   return carry_out_rewind(taking, span, point);

@@ -1,8 +1,5 @@
 // `belay run`: joins a run to its caller, its report and the exit status.
 #include <fcntl.h>
-#include <sys/prctl.h>
-
-#include <csignal>
 
 #include "base/text.h"
 #include "runner/agents/shell/answers.h"
@@ -45,10 +42,8 @@ Result<Exit> load_and_run(const Options& options, const ShellCall& shell, Report
   BELAY_LET(context, load_context(options));
   say_warnings(options, context.policy);
   const std::string command = options.command ? shell.command() : command_text(options);
-  const auto answer = [&](const policy::Verdict& verdict) -> std::optional<Approval> {
-    const auto given = answer_from_agent(options, context, command, verdict);
-    if (!given) return std::nullopt;
-    return given->approved ? Approval::given() : Approval::refused(given->message);
+  const auto answer = [&](const policy::Verdict& verdict) {
+    return answer_from_agent(options, context, command, verdict);
   };
   const Caller caller{.adapt_plan =
                           [&](SourcedPlan& sourced) {
@@ -72,18 +67,6 @@ Result<std::optional<ReportFile>> prepare_if_named(const std::optional<std::stri
   if (!path) return std::nullopt;
   BELAY_LET(file, ReportFile::prepare(*path, kind));
   return std::move(file);
-}
-
-// So that the caller sees what it would have seen without belay: a shell's loop stops on a Ctrl-C only then.
-// As process 1 of a container belay survives this, and exits with the status instead.
-void die_of(int signal) {
-  ::prctl(PR_SET_DUMPABLE, 0);
-  ::signal(signal, SIG_DFL);
-  sigset_t only;
-  ::sigemptyset(&only);
-  ::sigaddset(&only, signal);
-  ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  ::raise(signal);
 }
 
 }  // namespace

@@ -8,25 +8,19 @@
 #include <cstdlib>
 
 #include "base/fs/path.h"
-#include "base/text.h"
 #include "runner/cli/option_table.h"
+#include "runner/report/find_program.h"
 
 namespace belay {
 namespace {
-
-bool is_on_path(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  return std::ranges::any_of(split(path != nullptr ? path : "", ':'), [&](std::string_view directory) {
-    return directory.starts_with('/') && ::access(join_path(directory, program).c_str(), X_OK) == 0;
-  });
-}
 
 // A bare word that names no program is more likely a mistyped subcommand.
 bool is_command_line(const std::string& word) {
   if (word.empty() || word.starts_with('-') || word == "help" || find_subcommand(word) != nullptr) return false;
   const bool bare =
       std::ranges::all_of(word, [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; });
-  return !bare || std::getenv("CLAUDE_CODE_SHELL_PREFIX") != nullptr || is_on_path(word);
+  return !bare || std::getenv("CLAUDE_CODE_SHELL_PREFIX") != nullptr ||
+         find_program(word, Environment::of_this_process());
 }
 
 }  // namespace

@@ -73,9 +73,7 @@ Result<bool> TakingBack::confirm(const std::string& headline, const std::vector<
   if (must_ask && prompt::has_terminal())
     return prompt::ask({.lines = lines, .question = question}) == prompt::Answer::Yes;
   if (options_->dry_run) lines.emplace_back("This was a dry run, so nothing has changed.");
-  if (must_ask || options_->dry_run || !options_->quiet) {
-    for (const std::string& line : lines) print(printable(line) + "\n");
-  }
+  if (must_ask || options_->dry_run || !options_->quiet) print_lines(lines);
   if (must_ask) return fail("there is no terminal to ask on, so nothing was undone; pass --yes to go ahead");
   return true;
 }

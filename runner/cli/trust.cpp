@@ -18,7 +18,7 @@ bool show_and_confirm(std::vector<std::string> lines, const Options& options) {
   if (!options.yes && ::isatty(STDIN_FILENO) == 1 && prompt::has_terminal()) {
     return prompt::ask({std::move(lines), "Trust these values?"}) == prompt::Answer::Yes;
   }
-  for (const std::string& line : lines) print(printable(line) + "\n");
+  print_lines(lines);
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/log_text.h"
 #include "runner/cli/named_run.h"
 #include "runner/cli/taking_back.h"
 #include "runner/terminal/console.h"

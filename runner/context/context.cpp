@@ -12,6 +12,7 @@
 #include "policy/settings/keys.h"
 #include "policy/settings/load.h"
 #include "runner/terminal/console.h"
+#include "runner/terminal/secrets.h"
 
 namespace belay {
 namespace {
@@ -93,6 +94,11 @@ Result<policy::Places> load_places(const Options& options) {
   policy::Places places = policy::find_places(request, environment, files);
   BELAY_TRY(require_project(options, places, files));
   return places;
+}
+
+policy::Verdict with_secrets_masked(policy::Verdict verdict, const Environment& environment) {
+  for (std::string* text : {&verdict.reason, &verdict.hint}) *text = mask_secrets(*text, environment);
+  return verdict;
 }
 
 std::string session_id(const Environment& environment) {

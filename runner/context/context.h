@@ -8,6 +8,7 @@
 #include "base/environment.h"
 #include "base/result.h"
 #include "policy/file_system.h"
+#include "policy/rules/verdict.h"
 #include "policy/settings/document.h"
 #include "policy/settings/policy.h"
 #include "runner/context/options.h"
@@ -36,6 +37,9 @@ void say_warnings(const Options& options, const policy::Policy& policy);
 
 // The directories alone, for subcommands that must work while the settings are broken.
 Result<policy::Places> load_places(const Options& options);
+
+// A verdict may quote the command, so it goes through this before it is printed or stored.
+policy::Verdict with_secrets_masked(policy::Verdict verdict, const Environment& environment);
 
 // BELAY_SESSION_ID, else CLAUDE_CODE_SESSION_ID, else one made from the terminal's session. Any bytes: not a file name.
 std::string session_id(const Environment& environment);

@@ -11,7 +11,7 @@ class RunDiff {
       : recording_(recording),
         changes_(*recording.changes),
         request_(request),
-        progress_(decode_progress(recording.contents.folder().read(kProgressFile).value_or(""))),
+        progress_(read_progress(recording.contents.folder())),
         tree_(recording, progress_),
         later_(later),
         pairs_(request) {}

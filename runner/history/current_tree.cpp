@@ -11,8 +11,6 @@
 
 namespace belay::journal {
 
-namespace {}  // namespace
-
 class CurrentTree::Locator {
  public:
   explicit Locator(CurrentTree& present)

@@ -15,7 +15,7 @@
 #include "runner/history/cache_trim.h"
 #include "runner/history/eviction.h"
 #include "runner/history/history.h"
-#include "runner/history/leftovers.h"
+#include "runner/history/orphans.h"
 #include "runner/history/points.h"
 #include "runner/history/usage.h"
 #include "runner/journal/record/summary.h"
@@ -54,7 +54,7 @@ class Collector {
   Result<Collected> run() {
     const int64_t counted = add_to_usage(state_, 0).bytes;
     BELAY_LET(runs, read_history(state_));
-    remove_leftovers(state_, runs, bounds_.max_bytes == 0 ? INT64_MAX : cutoff_);
+    remove_orphans(state_, runs, bounds_.max_bytes == 0 ? INT64_MAX : cutoff_);
     measure(runs);
     const uint64_t bytes_before = total_bytes(holdings_);
     BELAY_TRY(drop_by_age());

@@ -115,11 +115,6 @@ Result<Run> find_run(const policy::Places& places, std::string_view prefix) {
   return find_run(std::move(runs), prefix);
 }
 
-Result<Run> find_run(const std::string& state, std::string_view prefix) {
-  BELAY_LET(runs, read_history(state));
-  return find_run(std::move(runs), prefix);
-}
-
 Result<uint64_t> trim_history(const std::string& state, int64_t cutoff) {
   constexpr size_t kShortCommand = 500;
   const auto status = status_of(history_path(state));

@@ -36,7 +36,6 @@ Result<std::vector<Run>> read_history(const policy::Places& places, size_t* dama
 // The one run whose id starts with `prefix`.
 Result<Run> find_run(std::vector<Run> runs, std::string_view prefix);
 Result<Run> find_run(const policy::Places& places, std::string_view prefix);
-Result<Run> find_run(const std::string& state, std::string_view prefix);
 
 // A run as its journal tells of it, with one of those two outcomes.
 std::optional<Run> unrecorded_run(const std::string& state, const std::string& id);

@@ -36,6 +36,8 @@ Progress decode_progress(std::string_view file) {
   return progress;
 }
 
+Progress read_progress(const RunFolder& folder) { return decode_progress(folder.read(kProgressFile).value_or("")); }
+
 std::multimap<uint64_t, uint64_t> files_remade_since(const RunFolder& folder, int64_t started) {
   std::multimap<uint64_t, uint64_t> remade;
   const std::string runs(parent_path(folder.path()));

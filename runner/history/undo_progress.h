@@ -29,6 +29,7 @@ struct Progress {
 };
 
 Progress decode_progress(std::string_view file);
+Progress read_progress(const RunFolder& folder);
 
 // `remade`, for all the runs that have been undone since this one began.
 std::multimap<uint64_t, uint64_t> files_remade_since(const RunFolder& folder, int64_t started);

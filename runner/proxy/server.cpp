@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runner/proxy/http_messages.h"
-#include "runner/proxy/session.h"
+#include "runner/proxy/serve_client.h"
 
 namespace belay::proxy {
 namespace {

@@ -28,13 +28,13 @@ class SocketAddress {
 // 127.0.0.1 and ::1.
 Addresses loopback_addresses();
 
-// Those of this machine's interfaces.
 // False for this machine, and for the ranges that are kept for private networks.
 bool is_public(const policy::IpAddress& address);
 
+// Those of this machine's interfaces.
 Result<Addresses> own_addresses();
 
-// The system's resolver. The families alternate, so that one that is broken delays a connection only once.
+// From /etc/hosts and DNS. The families alternate, so that one that is broken delays a connection only once.
 Result<Addresses> resolve_name(const std::string& name);
 
 }  // namespace belay::proxy

@@ -5,37 +5,43 @@
 
 #include "base/fs/path.h"
 #include "base/quantity.h"
+#include "runner/journal/record/worth.h"
 
 namespace belay {
 
 using journal::NetChange;
 using journal::NetKind;
 
-bool is_in_git_directory(std::string_view path) { return std::ranges::count(path_segments(path), ".git") > 0; }
+bool is_in_git_directory(std::string_view path) { return !journal::git_directory_of(path).empty(); }
 
 bool is_bookkeeping(const NetChange& change) {
   return change.worth == journal::Worth::Derived || is_in_git_directory(parent_path(change.path));
 }
 
+std::vector<ChangeLine> lines_for(const std::vector<NetChange>& changes, bool fold,
+                                  const std::function<bool(const NetChange&)>& is_listed) {
+  std::vector<ChangeLine> lines;
+  std::map<std::pair<std::string_view, NetKind>, size_t> line_of_folder;
+  for (const NetChange& change : changes) {
+    if (!is_listed(change)) continue;
+    const auto folder = line_of_folder.find({parent_path(change.path), change.kind});
+    const size_t line = folder == line_of_folder.end() ? lines.size() : folder->second;
+    if (line == lines.size()) {
+      lines.push_back({&change});
+    } else {
+      ++lines[line].inside;
+    }
+    const bool is_whole = change.is_directory && (change.kind == NetKind::Created || change.kind == NetKind::Removed);
+    if (fold && is_whole) line_of_folder[{change.path, change.kind}] = line;
+  }
+  return lines;
+}
+
 std::vector<std::string> changed_lines(const std::vector<NetChange>& changes, const std::string& project,
                                        size_t most_lines, bool always_fold) {
-  struct Line {
-    const NetChange* change = nullptr;
-    size_t inside = 0;
-  };
   const auto bookkeeping = static_cast<size_t>(std::ranges::count_if(changes, is_bookkeeping));
-  std::vector<Line> lines;
-  std::map<std::string_view, size_t> line_of_folder;
-  for (const NetChange& change : changes) {
-    if (is_bookkeeping(change)) continue;
-    const auto folder = line_of_folder.find(parent_path(change.path));
-    const bool folds = folder != line_of_folder.end() && lines[folder->second].change->kind == change.kind;
-    if (!folds) lines.push_back({&change});
-    const size_t line = folds ? folder->second : lines.size() - 1;
-    lines[line].inside += folds ? 1 : 0;
-    const bool is_whole = change.is_directory && (change.kind == NetKind::Created || change.kind == NetKind::Removed);
-    if (is_whole && (always_fold || changes.size() - bookkeeping > most_lines)) line_of_folder[change.path] = line;
-  }
+  const bool fold = always_fold || changes.size() - bookkeeping > most_lines;
+  const std::vector<ChangeLine> lines = lines_for(changes, fold, std::not_fn(is_bookkeeping));
 
   std::vector<std::string> text;
   for (const auto& [change, inside] : lines) {

@@ -53,6 +53,10 @@ std::string block_line(const Blocked& blocked) {
   return "blocked " + std::string(verb) + blocked.target + " (" + blocked.rule + ")";
 }
 
+std::string block_line_with_hint(const Blocked& blocked) {
+  return block_line(blocked) + (blocked.hint.empty() ? "" : "; " + blocked.hint);
+}
+
 std::vector<std::string> fold_blocks(const std::vector<Blocked>& blocks, const std::string& advice) {
   std::vector<std::string> lines;
   size_t hidden = blocks.size();
@@ -69,7 +73,7 @@ std::vector<std::string> fold_blocks(const std::vector<Blocked>& blocks, const s
 std::vector<std::string> block_annotations(const std::vector<Blocked>& blocks) {
   std::vector<std::string> lines;
   for (const Blocked& blocked : std::span(blocks).first(std::min(blocks.size(), kMostAnnotations))) {
-    lines.push_back(block_line(blocked) + (blocked.hint.empty() ? "" : "; " + blocked.hint));
+    lines.push_back(block_line_with_hint(blocked));
   }
   return lines;
 }

@@ -10,6 +10,7 @@ namespace belay {
 
 // "blocked write to /mnt/backup/x (denyWrite in .claude/settings.json)"
 std::string block_line(const journal::Blocked& blocked);
+std::string block_line_with_hint(const journal::Blocked& blocked);
 
 // At most a dozen lines, however many blocks. Those with the same rule and hint stand together. The last block is
 // always shown, since a program that stops at all stops at that one. `advice` follows the hints.

@@ -1,5 +1,7 @@
 #include "runner/run/approval.h"
 
+#include <algorithm>
+
 #include "base/quantity.h"
 #include "base/text.h"
 #include "runner/run/folder_contents.h"
@@ -25,7 +27,7 @@ void add_command_lines(std::vector<std::string>& lines, std::string_view command
   for (const std::string_view line : split(command.substr(0, kMostCommandBytes), '\n')) {
     if (count == kMostCommandLines) break;
     lines.push_back((count++ == 0 ? "  $ " : "    ") + std::string(line));
-    shown += line.size() + 1;
+    shown = std::min(shown + line.size() + 1, kMostCommandBytes);
   }
   if (shown < command.size())
     lines.push_back("    and " + count_text(command.size() - shown, "more byte") + ", not shown");

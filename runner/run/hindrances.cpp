@@ -82,7 +82,7 @@ std::function<void(const sandbox::Block&)> block_announcer(const Job& job, const
     const Blocked blocked = explain_block(block, sourced, job.policy(), job.context.environment);
     if (is_ignored(blocked, job.command, job.policy())) return;
     quiet_until = Clock::now() + std::chrono::seconds(1);
-    job.advise(block_line(blocked) + (blocked.hint.empty() ? "" : "; " + blocked.hint));
+    job.advise(block_line_with_hint(blocked));
   };
 }
 

@@ -52,10 +52,8 @@ class RunAttempts {
   }
 
   policy::Verdict verdict() const {
-    policy::Verdict verdict = decide(request_, policy_, job_.context.environment, job_.context.files);
-    // They may quote the command, and are stored.
-    for (std::string* text : {&verdict.reason, &verdict.hint}) *text = mask_secrets(*text, job_.context.environment);
-    return verdict;
+    const Context& context = job_.context;
+    return with_secrets_masked(decide(request_, policy_, context.environment, context.files), context.environment);
   }
 
   Result<Attempt> check_and_launch() {
@@ -91,7 +89,8 @@ class RunAttempts {
       return;
     }
     const std::string line = "running unconfined, without the sandbox or undo (" + why_unconfined() + ")";
-    request_.confinable&& policy_.sandbox_enabled.value ? job_.advise(line) : say(line);
+    const bool has_sandbox = request_.confinable && policy_.sandbox_enabled.value;
+    has_sandbox ? job_.advise(line) : say(line);
   }
 
   Result<Attempt> retry_unsandboxed(Attempt first) {

@@ -1,5 +1,7 @@
 #include "runner/terminal/console.h"
 
+#include <sys/prctl.h>
+
 #include <csignal>
 #include <cstdlib>
 
@@ -44,6 +46,20 @@ Status print_checked(std::string_view text) {
 }
 
 void print(std::string_view text) { (void)print_checked(text); }
+
+void print_lines(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) print(printable(line) + "\n");
+}
+
+void die_of(int signal) {
+  ::prctl(PR_SET_DUMPABLE, 0);
+  ::signal(signal, SIG_DFL);
+  sigset_t only;
+  ::sigemptyset(&only);
+  ::sigaddset(&only, signal);
+  ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  ::raise(signal);
+}
 
 bool wants_colour(int fd) {
   const char* no_colour = std::getenv("NO_COLOR");

@@ -54,7 +54,8 @@ class Restorer {
     for (ItemId item = end - 1; item > 0; --item) check(finish_directory(item));
     progress_.end(plan_.whole && report_.failures.empty());
     if (not_given_back_ > 0) {
-      report_.notes.push_back(count_text(not_given_back_, "file") + " now belong to you: only root can set an owner");
+      report_.notes.push_back(count_text(not_given_back_, "file now belongs", "files now belong") +
+                              " to you: only root can set an owner");
     }
     return std::move(report_);
   }

@@ -9,7 +9,7 @@ namespace belay::journal {
 Undo::Undo(const Recording& recording, const UndoRequest& request)
     : recording_(recording),
       request_(request),
-      progress_(decode_progress(recording.contents.folder().read(kProgressFile).value_or(""))),
+      progress_(read_progress(recording.contents.folder())),
       present_(recording, progress_),
       plan_(plan_undo(recording, present_, request)) {}
 

@@ -9,10 +9,14 @@ from matrix.machines import CONTROL, DOCKER, LANDLOCK, NAMESPACE, NAMESPACE_STRI
 TEAM = 4250
 
 
-def run_as_member(world, command, *options):
+def call_as_member(world, words):
     world.sh(f"chown -Rh --from=0:0 {ORDINARY_UID}:{ORDINARY_UID} {world.root}")
     ids = [f"--reuid={ORDINARY_UID}", f"--regid={ORDINARY_UID}", f"--groups={TEAM}"]
-    return world.call(["setpriv", *ids, *world.command_line(command, *options)])
+    return world.call(["setpriv", *ids, *words])
+
+
+def run_as_member(world, command, *options):
+    return call_as_member(world, world.command_line(command, *options))
 
 
 @as_root
@@ -26,6 +30,13 @@ def test_a_shared_project_shows_its_owners_and_keeps_its_groups(world):
     assert run_as_member(world, script).ok().stdout.splitlines() == [
         f"{ORDINARY_UID} {TEAM}", *[f"{STRANGER_UID}:{TEAM}"] * 4, "0:0", f"{STRANGER_UID}:{TEAM}"]
     assert [path.stat().st_gid for path in (world.project / "sub").iterdir()] == [TEAM] * 3
+
+
+@as_root
+def test_undo_says_when_it_cannot_give_a_file_back_to_its_owner(world):
+    os.chown(world.write("theirs", "one"), STRANGER_UID, TEAM)
+    run_as_member(world, "rm -f theirs").ok()
+    assert "1 file now belongs to you" in call_as_member(world, ["belay", "undo", "--yes"]).ok().stderr
 
 
 @as_root

@@ -35,6 +35,11 @@ def test_it_shows_the_reason_the_command_and_what_the_target_holds(world, remova
     assert f"{world.home} holds 2 files, 3 KiB: photos, thesis.tex" in shown
 
 
+def test_it_counts_every_byte_of_a_command_that_it_cuts_short(world):
+    shown = ask(world, "touch a #".ljust(2001, "x"), "--settings", '{"permissions": {"ask": ["Bash(touch *)"]}}').output
+    assert "and 1 more byte, not shown" in shown
+
+
 @pytest.mark.parametrize("keys", ["y\n", "YES\r", "y", "x\x7fy\n"])
 def test_yes_runs_it(world, removal, keys):
     terminal = ask(world, removal)

@@ -61,6 +61,14 @@ def test_it_crosses_commits(world):
     assert_sound(world)
 
 
+def test_it_counts_on_a_folders_line_only_what_undo_does(world):
+    world.sh("mkdir d")
+    run = did(world, "mkdir new; mv d new; touch new/a new/d/b")
+    steps = ["  remove   new/ and 1 file in it", "  rename   new/d/ -> d/", "  remove   new/d/b"]
+    for preview in rewind(world, "--dry-run", run), world.belay("undo", "--dry-run"):
+        assert preview.ok().stdout.splitlines()[1:-1] == steps
+
+
 def test_it_shows_what_it_will_do_and_spares_the_users_edits(world):
     world.sh("mkdir d; touch d/1 d/2; echo 0 | tee after between plain")
     first = did(world, "echo 1 | tee after between plain; mv d e")

@@ -77,8 +77,7 @@ std::string message_for(const Verdict& verdict, const Environment& environment) 
 void record_denial(const HookCall& call, const std::string& command, Verdict verdict) {
   const Environment& environment = call.context.environment;
   journal::Run run = journal::new_run(call.places(), mask_secrets(command, environment), call.session());
-  for (std::string* text : {&verdict.reason, &verdict.hint}) *text = mask_secrets(*text, environment);
-  run.verdict = std::move(verdict);
+  run.verdict = with_secrets_masked(std::move(verdict), environment);
   run.outcome = "refused";
   run.exit = kExitRefused;
   const Status recorded = journal::record_run(call.places().state, run, call.context.policy.undo);

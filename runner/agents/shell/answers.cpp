@@ -44,8 +44,8 @@ std::string permission_request(const Context& context, const std::string& comman
   return json.end_object().text() + "\n";
 }
 
-std::optional<AgentAnswer> read_hook_answer(const ProgramOutput& output, const policy::PermissionHook& hook,
-                                            const std::string& command) {
+std::optional<Approval> read_hook_answer(const ProgramOutput& output, const policy::PermissionHook& hook,
+                                         const std::string& command) {
   // For this event, status 2 means no decision whatever was printed.
   if (!WIFEXITED(output.wait_status) || WEXITSTATUS(output.wait_status) == 2) return std::nullopt;
   const auto document = policy::parse_json(output.text, "hook");
@@ -55,15 +55,15 @@ std::optional<AgentAnswer> read_hook_answer(const ProgramOutput& output, const p
 
   const std::string who = "a PermissionRequest hook in " + hook.origin.source;
   if (decision->find_string("behavior") == "deny") {
-    return AgentAnswer{false,
-                       "refused by " + who + ": " + std::string(decision->find_string("message").value_or("denied"))};
+    return Approval::refused("refused by " + who + ": " +
+                             std::string(decision->find_string("message").value_or("denied")));
   }
   if (decision->find_string("behavior") != "allow") return std::nullopt;
   const policy::Value* update = decision->find("updatedInput");
   if (const auto other = update ? update->find_string("command") : std::nullopt; other && *other != command) {
-    return AgentAnswer{false, who + " approved another command in this one's place: " + std::string(*other)};
+    return Approval::refused(who + " approved another command in this one's place: " + std::string(*other));
   }
-  return AgentAnswer{true};
+  return Approval::given();
 }
 
 std::vector<std::string> hook_words(const policy::PermissionHook& hook, const std::string& project) {
@@ -80,21 +80,21 @@ std::vector<std::string> hook_words(const policy::PermissionHook& hook, const st
 }
 
 // Every hook that applies is asked, and one refusal wins.
-std::optional<AgentAnswer> ask_permission_hooks(const Context& context, const std::string& command,
-                                                const policy::Verdict& verdict) {
+std::optional<Approval> ask_permission_hooks(const Context& context, const std::string& command,
+                                             const policy::Verdict& verdict) {
   const policy::PermissionMode mode = effective_mode(context.policy, std::nullopt, !verdict.unanswered);
   if (verdict.unanswered && verdict.critical && mode == policy::PermissionMode::Auto) return std::nullopt;
   Environment environment = context.environment;
   environment.set("CLAUDE_PROJECT_DIR", context.policy.places.project);
 
-  std::optional<AgentAnswer> answer;
+  std::optional<Approval> answer;
   for (const policy::PermissionHook& hook : context.policy.permissions.hooks) {
     if (!matcher_selects_bash(hook.matcher) || !condition_holds(hook.condition, context, command)) continue;
     const auto output = run_program(hook_words(hook, context.policy.places.project), environment,
                                     permission_request(context, command, verdict, mode), hook.timeout);
     if (!output) {
       say("no answer from the PermissionRequest hook in " + hook.origin.source + ": " + output.error().message);
-    } else if (auto given = read_hook_answer(*output, hook, command); given && (!answer || answer->approved)) {
+    } else if (auto given = read_hook_answer(*output, hook, command); given && (!answer || answer->granted)) {
       answer = std::move(given);
     }
   }
@@ -103,11 +103,11 @@ std::optional<AgentAnswer> ask_permission_hooks(const Context& context, const st
 
 }  // namespace
 
-std::optional<AgentAnswer> answer_from_agent(const Options& options, const Context& context, const std::string& command,
-                                             const policy::Verdict& verdict) {
+std::optional<Approval> answer_from_agent(const Options& options, const Context& context, const std::string& command,
+                                          const policy::Verdict& verdict) {
   if (options.approval) {
     const Status redeemed = redeem_approval(context.policy.places.state, *options.approval, command, verdict);
-    if (redeemed) return AgentAnswer{true};
+    if (redeemed) return Approval::given();
     say(redeemed.error().message);
   }
   // Inside a sandbox, the command itself could have supplied the hook.

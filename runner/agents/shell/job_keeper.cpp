@@ -42,12 +42,7 @@ void become_child(pid_t parent) {
 
 [[noreturn]] void end_as(int wait_status) {
   if (!WIFSIGNALED(wait_status)) ::_exit(WEXITSTATUS(wait_status));
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::prctl(PR_SET_DUMPABLE, 0);
-  std::signal(WTERMSIG(wait_status), SIG_DFL);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  ::raise(WTERMSIG(wait_status));
+  die_of(WTERMSIG(wait_status));
   ::_exit(128 + WTERMSIG(wait_status));
 }
 

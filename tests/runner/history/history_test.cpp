@@ -56,7 +56,7 @@ TEST_F(HistoryTest, EveryFieldSurvivesAndSoDoesEveryByte) {
   run.undo_complete = false;
   run.undoes = {"0123456789", true, true};
   ASSERT_TRUE(append_run(state_, run));
-  const journal::Run read_back = find_run(state_, run.id.substr(0, 3)).value();
+  const journal::Run read_back = find_run(places(), run.id.substr(0, 3)).value();
   run.dropped = Dropped::All;  // It has changes, but no folder.
   EXPECT_EQ(run_json(read_back), run_json(run));
   EXPECT_EQ(read_back.command, run.command);
@@ -76,8 +76,8 @@ TEST_F(HistoryTest, AnUnclearPrefixIsAnError) {
   std::string first_digits;
   while (first_digits.find(add(0, 0)[0]) == std::string::npos) first_digits += read_history(state_)->back().id[0];
   const std::string shared = read_history(state_)->back().id.substr(0, 1);
-  EXPECT_THAT(find_run(state_, shared).error().message, testing::HasSubstr("more than one"));
-  EXPECT_FALSE(find_run(state_, ""));
+  EXPECT_THAT(find_run(places(), shared).error().message, testing::HasSubstr("more than one"));
+  EXPECT_FALSE(find_run(places(), ""));
 }
 
 TEST_F(HistoryTest, CollectionGoesByAgeThenBySizeAndSparesLiveRuns) {
@@ -186,7 +186,8 @@ TEST_F(HistoryTest, AVersion1StoreStillOpens) {
 TEST_F(HistoryTest, ANewerJournalIsRefusedAndLeftAsItIs) {
   const std::string id = add(0, 1);
   write(runs_path(state_) + "/" + id + "/journal", "belay journal 3\n");
-  EXPECT_THAT(open_recording(state_, find_run(state_, id).value()).error().message, testing::HasSubstr("newer belay"));
+  EXPECT_THAT(open_recording(state_, find_run(places(), id).value()).error().message,
+              testing::HasSubstr("newer belay"));
   EXPECT_THAT(list_directory(runs_path(state_) + "/" + id).value(), testing::ElementsAre("journal"));
 }
 

@@ -10,11 +10,11 @@
 
 namespace belay::journal {
 
-// A run's folder and all that goes with it. Its folders on drives that are not there are noted for remove_leftovers().
+// A run's folder and all that goes with it. Its folders on drives that are not there are noted for remove_orphans().
 // Error::code is as for RunFolder::open.
 Status remove_run(const std::string& state, const std::string& id);
 
 // `runs` are all that are known. What may still be wanted goes only if it is older than `cutoff`.
-void remove_leftovers(const std::string& state, const std::vector<Run>& runs, int64_t cutoff);
+void remove_orphans(const std::string& state, const std::vector<Run>& runs, int64_t cutoff);
 
 }  // namespace belay::journal

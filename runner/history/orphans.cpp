@@ -1,4 +1,4 @@
-#include "runner/history/leftovers.h"
+#include "runner/history/orphans.h"
 
 #include <fcntl.h>
 
@@ -41,7 +41,7 @@ Status remove_run(const std::string& state, const std::string& id) {
   return {};
 }
 
-void remove_leftovers(const std::string& state, const std::vector<Run>& runs, int64_t cutoff) {
+void remove_orphans(const std::string& state, const std::vector<Run>& runs, int64_t cutoff) {
   std::set<std::string> unknown = names_of_runs(state);
   for (const Run& run : runs) unknown.erase(run.id);
   for (const std::string& id : unknown) {

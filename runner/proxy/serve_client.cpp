@@ -1,4 +1,4 @@
-#include "runner/proxy/session.h"
+#include "runner/proxy/serve_client.h"
 
 #include "runner/proxy/http_exchange.h"
 #include "runner/proxy/socks.h"
