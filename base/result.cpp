@@ -6,6 +6,8 @@ namespace belay {
 
 Failure fail(std::string message, ErrorKind kind) { return Failure(Error{std::move(message), 0, kind}); }
 
+Failure fail(Error error) { return Failure(std::move(error)); }
+
 Failure fail_errno(std::string_view action, std::string_view path, int code) {
   std::string message = "cannot " + std::string(action);
   if (!path.empty()) message += " " + std::string(path);

@@ -32,11 +32,12 @@ class [[nodiscard]] Result : public tl::expected<T, Error> {
 using Status = Result<void>;
 using Failure = tl::unexpected<Error>;
 
-Failure fail(std::string message, ErrorKind kind = ErrorKind::Other);
-inline Failure fail(Error error) { return Failure(std::move(error)); }
+[[gnu::cold]] Failure fail(std::string message, ErrorKind kind = ErrorKind::Other);
+// Cold, so that the compiler moves the paths of failure out from between the code that runs.
+[[gnu::cold]] Failure fail(Error error);
 
 // "cannot <action> <path>: <errno's text>".
-Failure fail_errno(std::string_view action, std::string_view path = {}, int code = errno);
+[[gnu::cold]] Failure fail_errno(std::string_view action, std::string_view path = {}, int code = errno);
 
 std::string errno_text(int code);
 

@@ -1,5 +1,7 @@
 #include "base/fs/path.h"
 
+#include <cstring>
+
 #include "base/text.h"
 
 namespace belay {
@@ -9,6 +11,12 @@ namespace {
 bool is_plainly_normal(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
   return path.starts_with('/') && !path.ends_with('/') && !path.ends_with('.') && !has("//") && !has("./");
+}
+
+// Every trapped call asks this dozens of times, and rfind goes byte by byte.
+size_t last_slash(std::string_view path) {
+  const void* slash = path.empty() ? nullptr : ::memrchr(path.data(), '/', path.size());
+  return slash == nullptr ? std::string_view::npos : static_cast<const char*>(slash) - path.data();
 }
 
 }  // namespace
@@ -42,16 +50,17 @@ std::string join_path(std::string_view directory, std::string_view name) {
 }
 
 std::string_view parent_path(std::string_view path) {
-  const size_t slash = path.rfind('/');
+  const size_t slash = last_slash(path);
   if (slash == std::string_view::npos) return ".";
   return path.substr(0, slash == 0 ? 1 : slash);
 }
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view base_name(std::string_view path) { return path.substr(last_slash(path) + 1); }
 
 bool is_within(std::string_view path, std::string_view directory) {
-  if (directory.empty() || !path.starts_with(directory)) return false;
-  return path.size() == directory.size() || directory == "/" || path[directory.size()] == '/';
+  if (directory.empty() || path.size() < directory.size()) return false;
+  const bool ends_a_name = path.size() == directory.size() || path[directory.size()] == '/' || directory == "/";
+  return ends_a_name && path.starts_with(directory);
 }
 
 std::string_view path_below(std::string_view path, std::string_view directory) {

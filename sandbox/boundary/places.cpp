@@ -6,16 +6,29 @@
 #include "sandbox/boundary/spellings.h"
 
 namespace belay::sandbox {
+namespace {
+
+size_t ending_of(std::string_view path) {
+  return path.empty() ? 0 : path.size() * 37 + static_cast<uint8_t>(path.back());
+}
+
+}  // namespace
+
+void Places::add(const std::string& path, const Place& place) {
+  places_.emplace(path, place);
+  endings_[ending_of(path) % endings_.size()] = true;
+  longest_ = std::max(longest_, path.size());
+}
 
 const Places::Item* Places::at(std::string_view path) const {
-  if (!lengths_[path.size() % lengths_.size()]) return nullptr;
+  if (!endings_[ending_of(path) % endings_.size()]) return nullptr;
   const auto found = places_.find(path);
   return found == places_.end() ? nullptr : &*found;
 }
 
 const Places::Item* Places::holding(std::string_view path) const {
   if (places_.empty()) return nullptr;
-  for (;; path = parent_path(path)) {
+  for (path = path.substr(0, longest_ + 1);; path = parent_path(path)) {
     if (const Item* found = at(path)) return found;
     if (path.size() <= 1) return nullptr;
   }

@@ -28,10 +28,7 @@ class Places {
   using Item = Map::value_type;
 
   // The first rule to name a path keeps it.
-  void add(const std::string& path, const Place& place) {
-    places_.emplace(path, place);
-    lengths_[path.size() % lengths_.size()] = true;
-  }
+  void add(const std::string& path, const Place& place);
 
   void remove_with_all_below(std::string_view path);
 
@@ -49,7 +46,9 @@ class Places {
 
  private:
   Map places_;
-  std::bitset<256> lengths_;  // Of the paths. Every trapped call asks about each folder above it, mostly in vain.
+  // Every trapped call asks about each folder above it, mostly in vain. These two spare it the search.
+  std::bitset<1024> endings_;
+  size_t longest_ = 0;
 };
 
 struct Pattern {

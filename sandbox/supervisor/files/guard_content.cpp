@@ -133,9 +133,12 @@ Result<Permit> Guard::judge_metadata(const FileCall& call) {
     const auto rule = built_in_rule_for(path);
     if (rule && plan_.rules[*rule].allows_harmless_git_config) return Permit::Change;
   }
-  if (call.sets_times() && access_to(path).writing == Writing::Free && repositories_.rule_for(path))
+  if (const Status writable = check_content(target); !writable) {
+    if (!call.sets_times() || access_to(path).writing != Writing::Free || !repositories_.rule_for(path))
+      return fail(writable.error());
+    verdict_.block.reset();
     return Permit::Pointless;
-  BELAY_TRY(check_content(target));
+  }
   const bool sets_capabilities = call.attribute == "security.capability" && !plan_.allow_nested_user_namespaces;
   if ((sets_capabilities || call.attribute.starts_with("trusted.")) && call.call == Call::SetXattr && host_.is_root()) {
     const char* what = sets_capabilities ? "file capabilities" : "a trusted.* attribute";

@@ -15,14 +15,25 @@ std::optional<size_t> unless_excepted(const std::optional<Boundary::RepositoryRu
   return rule->rule;
 }
 
-}  // namespace
+// A path's last name, to be compared as its folder would.
+class LastName {
+ public:
+  LastName(std::string_view path, const Host& host) : path_(path), written_(base_name(path)), host_(host) {}
 
-bool Repositories::is_named(std::string_view path, std::string_view name) const {
-  std::string_view written = base_name(path);
-  if (written == name) return true;
-  written = written.substr(0, written.find_last_not_of(". ") + 1);
-  return written.size() == name.size() && to_lower(written) == to_lower(name) && host_.ignores_case(parent_path(path));
-}
+  bool is(std::string_view name) const {
+    if (written_.empty() || (written_.front() | 0x20) != (name.front() | 0x20)) return false;
+    if (written_ == name) return true;
+    const std::string_view bare = written_.substr(0, written_.find_last_not_of(". ") + 1);
+    return bare.size() == name.size() && to_lower(bare) == to_lower(name) && host_.ignores_case(parent_path(path_));
+  }
+
+ private:
+  std::string_view path_;
+  std::string_view written_;
+  const Host& host_;
+};
+
+}  // namespace
 
 Repositories::Folder Repositories::first_sight_of(std::string_view folder) {
   const auto status = host_.status(std::string(folder));
@@ -43,15 +54,16 @@ Repositories::Folder Repositories::first_sight_of(std::string_view folder) {
 std::optional<size_t> Repositories::rule_for(std::string_view path) {
   if (!boundary_.repository_hooks && !boundary_.repository_config) return std::nullopt;
   const std::string_view folder = parent_path(path);
-  if (is_named(path, ".envrc") && made_.at(folder) == nullptr && boundary_.writable.holding(folder) != nullptr)
+  const LastName name(path, host_);
+  if (name.is(".envrc") && made_.at(folder) == nullptr && boundary_.writable.holding(folder) != nullptr)
     return unless_excepted(boundary_.envrc, path);
-  if (is_named(path, "HEAD") || is_named(path, "objects")) first_sight_of(folder);
-  if ((is_named(path, "config") || is_named(path, "config.worktree")) && first_sight_of(folder).is_git_directory)
+  if (name.is("HEAD") || name.is("objects")) first_sight_of(folder);
+  if ((name.is("config") || name.is("config.worktree")) && first_sight_of(folder).is_git_directory)
     return unless_excepted(boundary_.repository_config, path);
-  bool leads_to_hooks = (is_named(path, "commondir") && first_sight_of(folder).is_git_directory) ||
-                        (is_named(path, ".git") && first_sight_of(folder).has_git_file);
+  bool leads_to_hooks = (name.is("commondir") && first_sight_of(folder).is_git_directory) ||
+                        (name.is(".git") && first_sight_of(folder).has_git_file);
   for (std::string_view part = path; !leads_to_hooks && part.size() > 1; part = parent_path(part))
-    leads_to_hooks = is_named(part, "hooks") && first_sight_of(parent_path(part)).is_git_directory;
+    leads_to_hooks = LastName(part, host_).is("hooks") && first_sight_of(parent_path(part)).is_git_directory;
   if (leads_to_hooks) return unless_excepted(boundary_.repository_hooks, path);
   for (const auto& [configured, rule] : configured_in(folder)) {
     if (!is_within(path, configured)) continue;

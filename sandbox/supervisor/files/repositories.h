@@ -31,7 +31,6 @@ class Repositories {
     bool has_git_file = false;
   };
   Folder first_sight_of(std::string_view folder);
-  bool is_named(std::string_view path, std::string_view name) const;
   // The hooks folders and included files of the repositories at and above `folder`. The plan has those at the top of a
   // writable place.
   const std::vector<Breach>& configured_in(std::string_view folder);
