@@ -1,19 +1,21 @@
 #include "sandbox/supervisor/worker_pool.h"
 
 #include <poll.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
 #include <csignal>
 
 #include "sandbox/kernel/capabilities.h"
+#include "sandbox/kernel/cores.h"
 
 namespace belay::sandbox {
 namespace {
 
 // Every call wakes every idle receiver, so once one thread has made this many alone, the others retire.
 constexpr int kCallsOfALoneThread = 64;
+// After this many the scheduler may choose anew, in case the core has become a busy one.
+constexpr int kCallsOnOneCore = 256;
 
 // Caller and supervisor then take turns on one CPU, which halves the cost of a call. Linux 6.6.
 void ask_for_synchronous_wake_ups(const Fd& listener) { ::ioctl(listener.get(), _IOW('!', 4, uint64_t), 1); }
@@ -21,11 +23,6 @@ void ask_for_synchronous_wake_ups(const Fd& listener) { ::ioctl(listener.get(), 
 bool shows(const Fd& listener, short event) {
   pollfd state = {listener.get(), POLLIN};
   return ::poll(&state, 1, 0) > 0 && (state.revents & event) != 0;
-}
-
-int count_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 // Ends the system call that the thread is waiting in.
@@ -41,7 +38,7 @@ void interrupt(std::thread& thread) {
 // One call's hold on the right to decide.
 class WorkerPool::WorkerLock final : public Turn {
  public:
-  explicit WorkerLock(WorkerPool& pool) : pool_(pool) {}
+  WorkerLock(WorkerPool& pool, std::optional<PinnedToCore>& pinned) : pool_(pool), pinned_(pinned) {}
   WorkerLock(const WorkerLock&) = delete;
   WorkerLock& operator=(const WorkerLock&) = delete;
   ~WorkerLock() override {
@@ -60,6 +57,7 @@ class WorkerPool::WorkerLock final : public Turn {
 
   void hand_over() override {
     if (handed_over_) return;
+    pinned_.reset();
     handed_over_ = pool_.leave_unless_last() || (pool_.add_receiver() && pool_.leave_unless_last());
     if (handed_over_) ++pool_.slow_calls_;
   }
@@ -70,6 +68,11 @@ class WorkerPool::WorkerLock final : public Turn {
     hold(Hold::None);
     work();
     hold(before);
+  }
+
+  // The kernel wakes the caller on an idle core for this, and the supervisor would follow it there with cold caches.
+  void before_giving_file() override {
+    if (!pinned_ && pool_.calls_in_a_row_ == kCallsOfALoneThread) pinned_.emplace();
   }
 
   void note_unreadable_caller() override { pool_.met_unreadable_caller_ = true; }
@@ -90,6 +93,7 @@ class WorkerPool::WorkerLock final : public Turn {
   }
 
   WorkerPool& pool_;
+  std::optional<PinnedToCore>& pinned_;
   Hold held_ = Hold::None;
   bool handed_over_ = false;
 };
@@ -158,17 +162,19 @@ void WorkerPool::work() {
 
 // Returns false when there will be no more calls.
 bool WorkerPool::receive_while_needed() {
-  while (!stopping_) {
+  std::optional<PinnedToCore> pinned;
+  for (uint64_t calls = 0; !stopping_; ++calls) {
     seccomp_notif notification{};
     if (::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0) {
       if (shows(listener_, POLLHUP)) return false;
       continue;  // The caller was interrupted, or this thread was.
     }
-    WorkerLock lock(*this);
+    WorkerLock lock(*this, pinned);
     const Caller caller(listener_.get(), notification, lock);
     calls_in_a_row_ = last_caller_.exchange(caller.thread()) == caller.thread()
                           ? std::min(calls_in_a_row_ + 1, kCallsOfALoneThread)
                           : 0;
+    if (calls_in_a_row_ < kCallsOfALoneThread || calls % kCallsOnOneCore == 0) pinned.reset();
     if (has_lowered_capabilities_) {
       answer_(caller);
     } else {

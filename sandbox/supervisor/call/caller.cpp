@@ -122,6 +122,7 @@ Status Caller::wait_until(const std::function<bool()>& attempt) const {
 }
 
 int Caller::add_descriptor(const Fd& file, bool close_on_exec, unsigned flags) const {
+  turn_.before_giving_file();
   seccomp_notif_addfd request = {notification_.id, flags, static_cast<uint32_t>(file.get()), 0,
                                  close_on_exec ? O_CLOEXEC : 0U};
   return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &request);

@@ -45,6 +45,7 @@ class Turn {
   virtual void hand_over() = 0;
   // Runs `work` while any other call may be answered.
   virtual void step_aside(const std::function<void()>& work) = 0;
+  virtual void before_giving_file() {}
   virtual void note_unreadable_caller() = 0;
 };
 

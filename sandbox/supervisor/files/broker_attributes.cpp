@@ -23,14 +23,14 @@ Result<Reply> with_times(const Caller& caller, int index, const std::function<in
   return Reply::result_of(set(address != 0 ? &times : nullptr));
 }
 
-Result<Reply> broker_xattr(const Caller& caller, const FileCall& call, const char* path) {
-  BELAY_LET(name, caller.read_string(caller.argument(call.values)));
-  if (call.call == Call::RemoveXattr) return Reply::result_of(::removexattr(path, name.c_str()));
+// `set` is setxattr or fsetxattr, whichever takes `file`.
+template <typename File, typename Set>
+Result<Reply> broker_xattr(const Caller& caller, const FileCall& call, Set set, File file) {
   const uint64_t size = caller.argument(call.values + 2);
   if (size > XATTR_SIZE_MAX) return refusal(E2BIG);
   std::string value(size, '\0');
   if (size > 0) BELAY_TRY(caller.read(caller.argument(call.values + 1), value.data(), size));
-  return Reply::result_of(::setxattr(path, name.c_str(), value.data(), size, caller.int_argument(call.values + 3)));
+  return Reply::result_of(set(file, call.attribute.c_str(), value.data(), size, caller.int_argument(call.values + 3)));
 }
 
 Result<Reply> broker_inode_flags(const Caller& caller, const FileCall& call, const char* path) {
@@ -67,6 +67,7 @@ std::optional<Result<Reply>> broker_directly(const Caller& caller, const FileCal
       return by_file ? ::futimens(at, pair) : ::utimensat(at, name, pair, AT_SYMLINK_NOFOLLOW);
     });
   }
+  if (call.call == Call::SetXattr && by_file) return broker_xattr(caller, call, ::fsetxattr, at);
   if (by_file && (::fcntl(at, F_GETFL) & O_PATH) != 0) return refusal(EBADF);
   return std::nullopt;
 }
@@ -107,7 +108,8 @@ Result<Reply> broker_attributes(const Caller& caller, const FileCall& call) {
         return ::utimensat(AT_FDCWD, path, times ? *times : nullptr, 0);
       });
     case Call::SetInodeFlags: return broker_inode_flags(caller, call, path);
-    default: return broker_xattr(caller, call, path);
+    case Call::RemoveXattr: return Reply::result_of(::removexattr(path, call.attribute.c_str()));
+    default: return broker_xattr(caller, call, ::setxattr, path);
   }
 }
 
