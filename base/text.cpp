@@ -39,6 +39,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return fields;
 }
 
+std::vector<std::string_view> words_of(std::string_view text, char separator) {
+  std::vector<std::string_view> words = split(text, separator);
+  std::erase(words, std::string_view());
+  return words;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kBlank = " \t\r\n";
   const size_t first = text.find_first_not_of(kBlank);
@@ -66,6 +72,19 @@ std::string encode_utf8(uint32_t code) {
   std::string bytes;
   utf8::unchecked::append(code, std::back_inserter(bytes));
   return bytes;
+}
+
+std::string_view head_of(std::string_view text, size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  constexpr size_t kLongestCharacter = 4;
+  for (size_t back = 1; back < kLongestCharacter && back <= most_bytes; ++back) {
+    if (utf8_length(text.substr(most_bytes - back)) > back) return text.substr(0, most_bytes - back);
+  }
+  return text.substr(0, most_bytes);
+}
+
+std::string abridged(std::string_view text, size_t most_bytes) {
+  return std::string(head_of(text, most_bytes)) + (text.size() > most_bytes ? "..." : "");
 }
 
 std::optional<double> parse_decimal(std::string_view text) {

@@ -12,6 +12,8 @@ namespace belay {
 
 // Keeps empty fields.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// Drops them.
+std::vector<std::string_view> words_of(std::string_view text, char separator = ' ');
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 
@@ -43,6 +45,14 @@ std::optional<double> parse_decimal(std::string_view text);
 // The length of the well-formed UTF-8 character that `text` starts with, or 0.
 size_t utf8_length(std::string_view text);
 std::string encode_utf8(uint32_t code);
+
+// At most `most_bytes` from the start of `text`, ending between characters.
+std::string_view head_of(std::string_view text, size_t most_bytes);
+
+// Enough to recognise a command or path by.
+inline constexpr size_t kExcerptBytes = 200;
+// The head, and "..." if that is not all.
+std::string abridged(std::string_view text, size_t most_bytes = kExcerptBytes);
 
 // One line that is safe on a terminal: control characters, direction overrides and stray bytes become \n, \x1b, ...
 std::string printable(std::string_view text);

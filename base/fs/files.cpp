@@ -1,6 +1,5 @@
 #include "base/fs/files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include <array>
@@ -74,22 +73,25 @@ Status make_directories(const std::string& path, mode_t mode) {
   return fail_errno("create the directory", path);
 }
 
-Result<std::vector<std::string>> list_directory(int at, const std::string& path) {
-  const Fd directory(::openat(at, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory) return fail_errno("list", path);
-  std::vector<std::string> names;
+bool for_each_entry(int directory, const std::function<void(const dirent64&)>& visit) {
   alignas(dirent64) std::array<char, 16384> buffer;
   for (;;) {
-    const ssize_t size = ::getdents64(directory.get(), buffer.data(), buffer.size());
-    if (size < 0) return fail_errno("list", path);
-    if (size == 0) return names;
+    const ssize_t size = ::getdents64(directory, buffer.data(), buffer.size());
+    if (size <= 0) return size == 0;
     for (ssize_t offset = 0; offset < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + offset);
-      const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") names.emplace_back(name);
+      if (const std::string_view name = entry->d_name; name != "." && name != "..") visit(*entry);
       offset += entry->d_reclen;
     }
   }
+}
+
+Result<std::vector<std::string>> list_directory(int at, const std::string& path) {
+  const Fd directory(::openat(at, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  std::vector<std::string> names;
+  const auto add = [&](const dirent64& entry) { names.emplace_back(entry.d_name); };
+  if (!directory || !for_each_entry(directory.get(), add)) return fail_errno("list", path);
+  return names;
 }
 
 Result<std::vector<std::string>> list_directory(const std::string& path) { return list_directory(AT_FDCWD, path); }

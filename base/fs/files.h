@@ -1,8 +1,10 @@
 #pragma once
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,7 +30,10 @@ Status replace_file(const std::string& path, std::string_view content, mode_t mo
 
 Status make_directories(const std::string& path, mode_t mode = 0755);
 
-// The names in a directory but "." and "..", in no order. `path` is relative to the descriptor `at`.
+// Visits all of an open directory's entries but "." and "..", in no order. Sets errno if it returns false.
+bool for_each_entry(int directory, const std::function<void(const dirent64&)>& visit);
+
+// Their names. `path` is relative to the descriptor `at`.
 Result<std::vector<std::string>> list_directory(int at, const std::string& path);
 Result<std::vector<std::string>> list_directory(const std::string& path);
 

@@ -74,10 +74,6 @@ std::string path_for_display(const std::string& path, const std::string& directo
   return directory != "/" && is_within(path, directory) ? std::string(path_below(path, directory)) : path;
 }
 
-std::vector<std::string_view> path_segments(std::string_view path) {
-  std::vector<std::string_view> segments = split(path, '/');
-  std::erase(segments, std::string_view());
-  return segments;
-}
+std::vector<std::string_view> path_segments(std::string_view path) { return words_of(path, '/'); }
 
 }  // namespace belay

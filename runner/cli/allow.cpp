@@ -141,7 +141,7 @@ Result<int> allow_command(const Options& options) {
     return kExitNotDone;
   }
   const std::string path = file_to_change(options, context.policy);
-  std::vector<std::string> lines{"Run " + run->id + " was blocked: " + run->command.substr(0, 200), "To " + path + ":"};
+  std::vector<std::string> lines{"Run " + run->id + " was blocked: " + abridged(run->command), "To " + path + ":"};
   for (const Grant& grant : needed.grants) lines.push_back("  " + grant.key + ": " + grant.value);
   if (!is_confirmed(std::move(lines), options)) {
     say("nothing was granted");

@@ -55,12 +55,6 @@ constexpr RegistrySources kRegistrySources[] = {
      "url maven("},
 };
 
-std::vector<std::string_view> words_of(std::string_view list) {
-  std::vector<std::string_view> words = split(list, ' ');
-  std::erase(words, "");
-  return words;
-}
-
 std::vector<std::string> project_folders(const std::string& project) {
   std::vector<std::string> folders{project};
   for (size_t index = 0; index < folders.size(); ++index) {

@@ -46,15 +46,8 @@ std::set<std::string> undone_runs(const std::vector<Run>& runs) {
 
 }  // namespace
 
-std::string abridged(const std::string& command) {
-  constexpr size_t kLongest = 200;
-  size_t end = 0;
-  while (end < std::min(command.size(), kLongest)) end += std::max<size_t>(1, utf8_length(command.substr(end, 4)));
-  return end == command.size() ? command : command.substr(0, end) + "...";
-}
-
 std::string local_time_text(int64_t nanoseconds) {
-  const time_t seconds = nanoseconds / journal::kNanosecondsPerSecond;
+  const time_t seconds = nanoseconds / kNanosecondsPerSecond;
   tm parts{};
   std::array<char, 32> text{};
   if (::localtime_r(&seconds, &parts) != nullptr) std::strftime(text.data(), text.size(), "%F %T", &parts);

@@ -12,9 +12,6 @@
 
 namespace belay {
 
-// The start of a long command, for a list.
-std::string abridged(const std::string& command);
-
 // "2026-01-31 09:05:00", in local time.
 std::string local_time_text(int64_t nanoseconds);
 

@@ -7,6 +7,7 @@
 
 #include "base/fs/path.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/log_text.h"
 #include "runner/cli/named_point.h"
@@ -99,8 +100,8 @@ Result<int> rewind_command(const Options& options) {
   const std::string& point = options.operands.front();
   BELAY_LET(time, time_of_point(places, point));
   if (const uint64_t days = taking.days_kept();
-      static_cast<uint64_t>((journal::current_time() - time) / journal::kNanosecondsPerSecond /
-                            journal::kSecondsPerDay) >= days) {
+      static_cast<uint64_t>((journal::current_time() - time) / kNanosecondsPerSecond / journal::kSecondsPerDay) >=
+      days) {
     say("runs older than belay.undo.maxAgeDays (" + std::to_string(days) +
         ") may have left the history, and then stay");
   }

@@ -4,7 +4,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "runner/cli/commands.h"
-#include "runner/cli/log_text.h"
 #include "runner/cli/named_point.h"
 #include "runner/context/context.h"
 #include "runner/history/jobs.h"

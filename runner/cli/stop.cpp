@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/quantity.h"
+#include "base/text.h"
 #include "runner/cli/commands.h"
-#include "runner/cli/log_text.h"
 #include "runner/context/context.h"
 #include "runner/history/jobs.h"
 #include "runner/terminal/console.h"

@@ -13,6 +13,7 @@
 #include "policy/settings/load.h"
 #include "runner/terminal/console.h"
 #include "runner/terminal/secrets.h"
+#include "sandbox/kernel/processes.h"
 
 namespace belay {
 namespace {
@@ -106,11 +107,9 @@ std::string session_id(const Environment& environment) {
     if (!environment.get(name).empty()) return std::string(environment.get(name));
   }
   // Process ids are used again, so the session's leader is told apart by when it started.
-  const std::string leader = std::to_string(::getsid(0));
-  const std::string status = read_file("/proc/" + leader + "/stat").value_or("");
-  const std::vector<std::string_view> fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
-  constexpr size_t kStartTime = 20;
-  return "terminal-" + leader + (fields.size() > kStartTime ? "-" + std::string(fields[kStartTime]) : "");
+  const pid_t id = ::getsid(0);
+  const auto leader = sandbox::read_process(id);
+  return "terminal-" + std::to_string(id) + (leader ? "-" + std::to_string(leader->started) : "");
 }
 
 }  // namespace belay

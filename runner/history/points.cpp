@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/fs/files.h"
+#include "base/text.h"
 #include "runner/history/history.h"
 #include "runner/history/line_file.h"
 #include "runner/history/net_changes.h"
@@ -67,7 +68,7 @@ Status add_point(const policy::Places& places, const Point& point) {
   }
   JsonWriter json;
   json.begin_object().field("version", kPointsVersion).field("kind", point.kind == PointKind::Turn ? "turn" : "mark");
-  json.field("name", name.substr(0, kLongestName)).field("time", current_time()).field("session", point.session);
+  json.field("name", head_of(name, kLongestName)).field("time", current_time()).field("session", point.session);
   write_top(json.field("key", point.key).field("project", places.project), top_of(places));
   if (places.state.empty()) return no_state_directory();
   BELAY_TRY(append_line(points_path(places.state), json.end_object().text()));

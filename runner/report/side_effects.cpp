@@ -22,7 +22,8 @@ std::string loss_line(std::string_view verb, std::vector<std::string> paths) {
   std::ranges::sort(paths);
   std::vector<std::string> names;
   for (const std::string& path : std::span(paths).first(std::min(paths.size(), kMostNames))) {
-    names.push_back(json_quote(path.size() > kLongestName ? "..." + path.substr(path.size() - kLongestName) : path));
+    const size_t left_out = head_of(path, path.size() - std::min(path.size(), kLongestName)).size();
+    names.push_back(json_quote((left_out > 0 ? "..." : "") + path.substr(left_out)));
   }
   const std::string more =
       paths.size() > kMostNames ? " and " + std::to_string(paths.size() - kMostNames) + " more" : "";

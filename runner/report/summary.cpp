@@ -16,7 +16,7 @@ using Cells = std::vector<std::string>;
 
 // A code span reads well unrendered too, but a backtick ends it and a bar splits its table row.
 std::string as_code(std::string_view raw) {
-  const std::string text = printable(raw.substr(0, kLongestCell)) + (raw.size() > kLongestCell ? "..." : "");
+  const std::string text = printable(abridged(raw, kLongestCell));
   if (trim(text).empty()) return "";
   if (text.find_first_of("`|\\<>[]") == std::string::npos) return "`" + text + "`";
   std::string escaped;

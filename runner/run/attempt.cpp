@@ -24,7 +24,7 @@ namespace {
 
 using sandbox::Ending;
 
-constexpr int64_t kLongestScript = 60 * journal::kNanosecondsPerSecond;
+constexpr int64_t kLongestScript = 60 * kNanosecondsPerSecond;
 
 Exit exit_of(const sandbox::Outcome& outcome) {
   switch (outcome.ending) {

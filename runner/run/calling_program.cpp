@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/word_list.h"
 #include "policy/programs/program.h"
+#include "sandbox/kernel/processes.h"
 
 namespace belay {
 namespace {
@@ -23,7 +24,7 @@ constexpr std::string_view kRoutinePrograms =
 }  // namespace
 
 CallingProgram CallingProgram::of(pid_t thread) {
-  const std::string line = read_file("/proc/" + std::to_string(thread) + "/cmdline").value_or("");
+  const std::string line = read_file(sandbox::proc_path(thread, "cmdline")).value_or("");
   const std::vector<std::string_view> fields = split(line, '\0');
   const std::vector<std::string> words(fields.begin(), fields.end());
   // npm writes its whole command line over its name.

@@ -10,6 +10,7 @@
 
 #include "base/fs/files.h"
 #include "base/fs/path.h"
+#include "base/nanoseconds.h"
 #include "base/text.h"
 #include "base/word_list.h"
 #include "sandbox/boundary/walked_trees.h"
@@ -26,8 +27,6 @@ constexpr int64_t kLargestDatabaseAtLaunch = 1 << 20;
 // top are real from the start, unless that takes more links than this.
 constexpr size_t kMostLinksAhead = 250;
 constexpr const char* kUnfinished = ".belay-unfinished";
-
-int64_t nanoseconds_of(const timespec& time) { return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec; }
 
 int64_t modified_at(const std::string& path) {
   struct stat status;

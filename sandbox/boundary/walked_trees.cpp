@@ -7,6 +7,7 @@
 
 #include "base/fs/files.h"
 #include "base/fs/path.h"
+#include "base/nanoseconds.h"
 
 namespace belay::sandbox {
 namespace {
@@ -30,7 +31,7 @@ void link_trees(int folder, const std::string& host, int64_t since) {
   std::vector<std::pair<int64_t, std::string>> trees;
   for (std::string& name : list_directory(host).value_or(std::vector<std::string>())) {
     const auto status = status_of(join_path(host, name));
-    const int64_t added = status ? int64_t{status->st_ctim.tv_sec} * 1'000'000'000 + status->st_ctim.tv_nsec : 0;
+    const int64_t added = status ? nanoseconds_of(status->st_ctim) : 0;
     if (added >= since && !status_of(folder, name)) trees.emplace_back(added, std::move(name));
   }
   std::ranges::sort(trees, std::greater());

@@ -67,4 +67,14 @@ void close_all_except(std::vector<int> kept) {
   }
 }
 
+Fd open_with_how(int at, const std::string& path, const open_how& how) {
+  return Fd(static_cast<int>(::syscall(SYS_openat2, at, path.c_str(), &how, sizeof how)));
+}
+
+Fd open_pidfd(pid_t pid, int flags) { return Fd(static_cast<int>(::syscall(SYS_pidfd_open, pid, flags))); }
+
+Fd take_descriptor(const Fd& pidfd, int fd) {
+  return Fd(static_cast<int>(::syscall(SYS_pidfd_getfd, pidfd.get(), fd, 0)));
+}
+
 }  // namespace belay::sandbox

@@ -37,8 +37,7 @@ Status map_every_id(pid_t child, std::string_view map) {
   BELAY_LET(own, read_file("/proc/self/" + std::string(map)));
   std::string ranges;
   for (const std::string_view line : split(own, '\n')) {
-    std::vector<std::string_view> fields = split(line, ' ');
-    std::erase(fields, std::string_view());
+    std::vector<std::string_view> fields = words_of(line);
     if (fields.size() == 3) ranges += identity_range(fields[0], fields[2]);
   }
   return write_proc_file(child, map, ranges);

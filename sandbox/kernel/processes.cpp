@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/fs/files.h"
+#include "base/fs/path.h"
 #include "base/text.h"
 
 namespace belay::sandbox {
@@ -13,22 +14,27 @@ std::string proc_path(pid_t pid, std::string_view name) {
   return "/proc/" + std::to_string(pid) + "/" + std::string(name);
 }
 
-std::optional<Process> read_process(pid_t pid) {
-  const auto text = read_file(proc_path(pid, "stat"));
+std::optional<Process> read_process(pid_t pid) { return read_process("/proc/" + std::to_string(pid)); }
+
+std::optional<Process> read_process(const std::string& folder) {
+  const auto text = read_file(folder + "/stat");
   // The name, in parentheses, may hold anything.
   const size_t name_end = text ? text->rfind(") ") : std::string::npos;
   if (name_end == std::string::npos) return std::nullopt;
   const std::vector<std::string_view> fields = split(std::string_view(*text).substr(name_end + 2), ' ');
-  if (fields.size() < 18) return std::nullopt;
+  if (fields.size() < 20) return std::nullopt;
   const auto number = [&](size_t index) { return parse_number<int>(fields[index]).value_or(0); };
-  // A leader that has exited shows as a zombie while its other threads run on.
-  return Process{pid,
-                 number(1),
-                 number(2),
-                 static_cast<dev_t>(number(4)),
-                 number(17),
-                 fields[0] == "Z" && number(17) <= 1,
-                 fields[0] == "R" || fields[0] == "D"};
+  const auto ticks = [&](size_t index) { return parse_number<uint64_t>(fields[index]).value_or(0); };
+  return Process{.pid = parse_number<pid_t>(base_name(folder)).value_or(0),
+                 .parent = number(1),
+                 .group = number(2),
+                 .terminal = static_cast<dev_t>(number(4)),
+                 .threads = number(17),
+                 // A leader that has exited shows as a zombie while its other threads run on.
+                 .zombie = fields[0] == "Z" && number(17) <= 1,
+                 .busy = fields[0] == "R" || fields[0] == "D",
+                 .user_ticks = ticks(11),
+                 .started = ticks(19)};
 }
 
 std::vector<Process> descendants_of(pid_t ancestor) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,10 +18,14 @@ struct Process {
   int threads = 0;
   bool zombie = false;
   bool busy = false;  // Running, ready to run, or waiting for a disk or a lock.
+  uint64_t user_ticks = 0;
+  uint64_t started = 0;  // In ticks since boot.
 };
 
 // A thread's id works too.
 std::optional<Process> read_process(pid_t pid);
+// From its folder in /proc. One below task/ gives the times of that thread alone.
+std::optional<Process> read_process(const std::string& folder);
 
 // Parents come before their children. Zombies are left out.
 std::vector<Process> descendants_of(pid_t ancestor);

@@ -17,6 +17,14 @@ TEST(Text, PrintableCannotSteerATerminal) {
   EXPECT_EQ(printable("naïve — 名前"), "naïve — 名前");
 }
 
+TEST(Text, IsCutBetweenCharacters) {
+  const std::string text = "a\xf0\x9f\x98\x80z";
+  for (const size_t most : {1, 2, 3, 4}) EXPECT_EQ(abridged(text, most), "a...");
+  EXPECT_EQ(head_of(text, 5), text.substr(0, 5));
+  EXPECT_EQ(abridged(text, 6), text);
+  EXPECT_EQ(head_of("\x80\x80\x80", 2), "\x80\x80");
+}
+
 TEST(Text, RejectsMalformedUtf8) {
   for (const char* bad : {"\xc0\xaf", "\xe0\x80\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe2\x82", "\x80"})
     EXPECT_EQ(utf8_length(bad), 0U);

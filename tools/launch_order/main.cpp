@@ -39,8 +39,7 @@ Result<std::map<int64_t, std::string>> read_link_map(std::string_view text) {
   std::string_view section;
   std::string pattern;
   for (const std::string_view line : split(text.substr(std::min(text.find("\n.text "), text.size())), '\n')) {
-    std::vector<std::string_view> words = split(line, ' ');
-    std::erase(words, "");
+    std::vector<std::string_view> words = words_of(line);
     if (line.starts_with('.') && !line.starts_with(".text ")) break;
     if (line.starts_with(" .")) {
       section = words.front();

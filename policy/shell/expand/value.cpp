@@ -1,6 +1,7 @@
 #include "policy/shell/expand/value.h"
 
 #include "base/fs/path.h"
+#include "base/text.h"
 #include "policy/shell/syntax/characters.h"
 
 namespace belay::policy::shell {
@@ -63,11 +64,7 @@ std::string shown(std::string_view text, std::string_view unknown) {
 }
 
 std::string excerpt(std::string_view text, std::string_view ellipsis) {
-  constexpr size_t kMaxBytes = 200;
-  if (text.size() <= kMaxBytes) return shown(text);
-  size_t end = kMaxBytes;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return shown(text.substr(0, end)).append(ellipsis);
+  return shown(head_of(text, kExcerptBytes)).append(text.size() > kExcerptBytes ? ellipsis : "");
 }
 
 std::string narrowed(std::string_view text) {

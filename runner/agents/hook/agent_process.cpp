@@ -9,29 +9,24 @@
 #include "base/fs/path.h"
 #include "base/text.h"
 #include "base/word_list.h"
+#include "sandbox/kernel/processes.h"
 
 namespace belay {
 namespace {
-
-std::string parent_of(const std::string& folder) {
-  const std::string status = read_file(folder + "/stat").value_or("");
-  const std::vector<std::string_view> fields = split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
-  return fields.size() > 2 ? std::string(fields[2]) : "0";
-}
 
 bool names_flag(std::string_view word, std::string_view flag) { return word.substr(0, word.find('=')) == flag; }
 
 }  // namespace
 
 std::optional<AgentProcess> AgentProcess::find(Agent agent) {
-  for (std::string pid = std::to_string(::getppid()); pid != "0";) {
-    const std::string folder = "/proc/" + pid;
+  for (pid_t pid = ::getppid(); pid != 0;) {
+    const std::string folder = "/proc/" + std::to_string(pid);
     const std::string line = read_file(folder + "/cmdline").value_or("");
     const std::vector<std::string_view> words = split(line, '\0');
     auto program = words.begin();
     if (program == words.end()) break;
     if (is_one_of(base_name(*program), "sh bash dash zsh fish")) {
-      pid = parent_of(folder);
+      pid = sandbox::read_process(pid).value_or(sandbox::Process()).parent;
       continue;
     }
     if (is_one_of(base_name(*program), "node nodejs bun")) {

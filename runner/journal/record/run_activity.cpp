@@ -12,23 +12,15 @@
 #include "base/fs/path.h"
 #include "base/text.h"
 #include "runner/journal/store/path_fd.h"
+#include "sandbox/kernel/processes.h"
 
 namespace belay::journal {
 namespace {
 
-std::vector<std::string_view> words_of(std::string_view text) {
-  std::vector<std::string_view> words = split(text, ' ');
-  std::erase(words, "");
-  return words;
-}
-
 bool is_settled(const std::string& thread, ThreadTimes& times) {
-  constexpr size_t kUserTime = 11;
-  const std::string status = read_file(thread + "/stat").value_or("");
-  const auto fields = words_of(std::string_view(status).substr(status.rfind(')') + 1));
-  if (fields.size() <= kUserTime || (fields[0] != "R" && fields[0] != "D")) return true;
-  const uint64_t ticks = parse_number<uint64_t>(fields[kUserTime]).value_or(0);
-  return ticks > times.try_emplace(thread, ticks).first->second + 1;
+  const auto status = sandbox::read_process(thread);
+  return !status || !status->busy ||
+         status->user_ticks > times.try_emplace(thread, status->user_ticks).first->second + 1;
 }
 
 bool add_open_files(const std::string& process, RunActivity& activity) {

@@ -1,11 +1,9 @@
 #include "runner/journal/store/path_fd.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/fs/files.h"
 #include "base/fs/path.h"
@@ -91,22 +89,13 @@ Fd PathFd::open_regular(const std::string& name, int flags) const {
 
 std::optional<std::vector<PathFd::Listed>> PathFd::list() const {
   const Fd directory = reopen(O_RDONLY | O_DIRECTORY);
-  if (!directory) return std::nullopt;
   std::vector<Listed> entries;
-  alignas(dirent64) std::array<char, 16384> buffer;
-  for (;;) {
-    const ssize_t size = ::getdents64(directory.get(), buffer.data(), buffer.size());
-    if (size < 0) return std::nullopt;
-    if (size == 0) return entries;
-    for (ssize_t offset = 0; offset < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + offset);
-      offset += entry->d_reclen;
-      const std::string name = entry->d_name;
-      if (name == "." || name == "..") continue;
-      const auto looked = entry->d_type == DT_UNKNOWN ? status(name) : std::nullopt;
-      entries.push_back({name, entry->d_ino, looked ? S_ISDIR(looked->st_mode) : entry->d_type == DT_DIR});
-    }
-  }
+  const auto add = [&](const dirent64& entry) {
+    const auto looked = entry.d_type == DT_UNKNOWN ? status(entry.d_name) : std::nullopt;
+    entries.push_back({entry.d_name, entry.d_ino, looked ? S_ISDIR(looked->st_mode) : entry.d_type == DT_DIR});
+  };
+  if (!directory || !for_each_entry(directory.get(), add)) return std::nullopt;
+  return entries;
 }
 
 std::set<std::string> PathFd::names() const {

@@ -94,7 +94,7 @@ ChangeCounts parse_counts(const Value& object) {
 int64_t current_time() {
   timespec now{};
   ::clock_gettime(CLOCK_REALTIME, &now);
-  return now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
+  return nanoseconds_of(now);
 }
 
 Anchor top_of(const policy::Places& places) {

@@ -1,15 +1,14 @@
 // What the history knows of one run.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/json/writer.h"
+#include "base/nanoseconds.h"
 #include "policy/rules/verdict.h"
 #include "runner/journal/store/anchor.h"
 
@@ -19,13 +18,7 @@ struct Places;
 
 namespace belay::journal {
 
-inline constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
 inline constexpr int64_t kSecondsPerDay = 86'400;
-
-inline int64_t nanoseconds_of(const timespec& time) {
-  constexpr int64_t kLastSecond = INT64_MAX / kNanosecondsPerSecond - 2;
-  return std::clamp<int64_t>(time.tv_sec, 0, kLastSecond) * kNanosecondsPerSecond + time.tv_nsec;
-}
 
 // Net changes, directories included. A file that was renamed and edited counts as both.
 struct ChangeCounts {

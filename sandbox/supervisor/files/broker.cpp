@@ -1,14 +1,13 @@
 #include "sandbox/supervisor/files/broker.h"
 
 #include <linux/major.h>
-#include <linux/openat2.h>
 #include <poll.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include <cstdio>
 
 #include "base/fs/files.h"
+#include "sandbox/kernel/descriptors.h"
 #include "sandbox/kernel/processes.h"
 #include "sandbox/supervisor/call/controlling_terminal.h"
 
@@ -23,9 +22,9 @@ Fd open_location(const Location& target, int flags, mode_t mode) {
   flags = (flags & kOpenFlags) | O_CLOEXEC | O_NOCTTY;
   if (target.object) return Fd(::open(descriptor_path(target.object.get()).c_str(), flags & ~O_NOFOLLOW, mode));
   const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
-  open_how how = {static_cast<uint64_t>(flags), creates ? mode & 07777 : 0, RESOLVE_NO_SYMLINKS};
-  Fd opened(static_cast<int>(::syscall(SYS_openat2, target.parent->fd.get(), target.name.c_str(), &how, sizeof how)));
-  if (!opened && (errno == ENOSYS || errno == EPERM))
+  const open_how how = {static_cast<uint64_t>(flags), creates ? mode & 07777 : 0, RESOLVE_NO_SYMLINKS};
+  Fd opened = open_with_how(target.parent->fd.get(), target.name, how);
+  if (!opened && call_may_be_missing())
     opened.reset(::openat(target.parent->fd.get(), target.name.c_str(), flags | O_NOFOLLOW, mode));
   return opened;
 }

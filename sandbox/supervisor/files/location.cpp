@@ -2,12 +2,11 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include "base/fs/path.h"
+#include "sandbox/kernel/descriptors.h"
 #include "sandbox/supervisor/call/caller.h"
 
 namespace belay::sandbox {
@@ -32,11 +31,9 @@ bool is_on_procfs(int fd) {
 
 Result<Fd> open_on_host(std::string_view path) {
   constexpr int kFlags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
-  open_how how = {.flags = kFlags, .resolve = RESOLVE_NO_SYMLINKS};
-  Fd file(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, std::string(path).c_str(), &how, sizeof how)));
+  Fd file = open_with_how(AT_FDCWD, std::string(path), {.flags = kFlags, .resolve = RESOLVE_NO_SYMLINKS});
   if (file) return file;
-  // Older container profiles answer EPERM to calls that they do not know.
-  if (errno != ENAMETOOLONG && errno != ENOSYS && errno != EPERM) return refusal();
+  if (errno != ENAMETOOLONG && !call_may_be_missing()) return refusal();
   file.reset(::open("/", kFlags));
   for (const std::string_view name : path_segments(path)) {
     if (file) file.reset(::openat(file.get(), std::string(name).c_str(), kFlags));

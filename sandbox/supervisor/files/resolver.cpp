@@ -1,8 +1,6 @@
 #include "sandbox/supervisor/files/resolver.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 
 #include <climits>
 
@@ -73,11 +71,10 @@ class Resolver::Walk {
   Result<Parent> directory_at(int start, std::string_view folder) {
     BELAY_LET(base, folder.starts_with('/') ? root() : Result<int>(start));
     const std::string relative = without_root(folder);
-    open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    Fd directory(own_root_ ? -1 : static_cast<int>(::syscall(SYS_openat2, base, relative.c_str(), &how, sizeof how)));
+    const open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    Fd directory = own_root_ ? Fd() : open_with_how(base, relative, how);
     if (directory) return describe(std::move(directory));
-    // Older container profiles answer EPERM to calls that they do not know.
-    if (!own_root_ && errno != ELOOP && errno != ENOSYS && errno != EPERM) return refusal();
+    if (!own_root_ && errno != ELOOP && !call_may_be_missing()) return refusal();
 
     BELAY_LET(current, describe(open_path(base, ".")));
     for (const std::string_view segment : path_segments(relative)) {

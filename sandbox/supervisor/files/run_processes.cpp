@@ -1,11 +1,11 @@
 #include "sandbox/supervisor/files/run_processes.h"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 #include "base/fs/files.h"
 #include "base/fs/path.h"
 #include "base/text.h"
+#include "sandbox/kernel/descriptors.h"
 #include "sandbox/kernel/processes.h"
 #include "sandbox/supervisor/files/location.h"
 
@@ -17,8 +17,6 @@ std::optional<pid_t> process_named_by(std::string_view path) {
   const std::string_view rest = path_below(path, "/proc");
   return parse_number<pid_t>(rest.substr(0, rest.find('/')));
 }
-
-Fd open_pidfd(pid_t pid, int flags) { return Fd(static_cast<int>(::syscall(SYS_pidfd_open, pid, flags))); }
 
 }  // namespace
 
@@ -62,15 +60,14 @@ Result<Fd> RunProcesses::take(const Caller& caller, int fd, bool for_any_thread)
   for (int attempt = 0; can_take_ && attempt < 2; ++attempt) {
     Fd& handle = handles_[caller.thread()];
     if (!handle) handle = open_pidfd(caller.thread(), kOfThread);
-    if (!handle) handle = open_pidfd(caller.thread(), 0);
+    if (!handle) handle = open_pidfd(caller.thread());
     // Not kept, since it would outlive the thread whose id it is filed under.
-    const Fd of_process = !handle && for_any_thread ? open_pidfd(caller.process(), 0) : Fd();
+    const Fd of_process = !handle && for_any_thread ? open_pidfd(caller.process()) : Fd();
     if (!handle && !of_process) break;
-    Fd taken(static_cast<int>(::syscall(SYS_pidfd_getfd, (handle ? handle : of_process).get(), fd, 0)));
+    Fd taken = take_descriptor(handle ? handle : of_process, fd);
     if (taken) return taken;
     if (errno == EBADF && attempt > 0) return refusal();
-    if (errno == ENOSYS || (errno == EPERM && ::syscall(SYS_pidfd_getfd, -1, 0, 0) < 0 && errno != EBADF))
-      can_take_ = false;
+    if (errno == ENOSYS || (errno == EPERM && !take_descriptor(Fd(), 0) && errno != EBADF)) can_take_ = false;
     handle.reset();
   }
   return refusal(ENOSYS);

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/fs/files.h"
+#include "base/fs/path.h"
 #include "base/text.h"
 #include "sandbox/kernel/processes.h"
 
@@ -48,8 +49,7 @@ bool signal_peers(const SupervisorContext& run, const Caller& caller) {
 
 std::optional<std::string> find_peers_socket(const SupervisorContext& run, const Caller& caller,
                                              std::string_view path) {
-  std::vector<std::string_view> parts = split(path, '/');
-  std::erase(parts, std::string_view());
+  std::vector<std::string_view> parts = path_segments(path);
   if (!path.starts_with("/proc/") || parts.size() != 4 || parts[2] != "fd") return std::nullopt;
   const pid_t target = parse_number<pid_t>(parts[1]).value_or(0);
   if (target <= 0) return std::nullopt;

@@ -1,8 +1,6 @@
 #include "sandbox/supervisor/processes/true_metadata.h"
 
 #include <linux/limits.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "base/fs/path.h"
 #include "base/text.h"
 #include "sandbox/kernel/capabilities.h"
+#include "sandbox/kernel/descriptors.h"
 #include "sandbox/kernel/identity.h"
 #include "sandbox/kernel/processes.h"
 #include "sandbox/supervisor/processes/peer_processes.h"
@@ -22,12 +21,12 @@ constexpr gid_t kUnmappedId = 65534;
 
 Fd open_below(const std::string& directory, const std::string& path, int flags, uint64_t confinement) {
   const Fd start(::open(directory.c_str(), O_PATH | O_CLOEXEC));
-  open_how how = {static_cast<uint64_t>(O_PATH | O_CLOEXEC | ((flags & kNoFollow) != 0 ? O_NOFOLLOW : 0)), 0,
-                  confinement | RESOLVE_NO_MAGICLINKS};
+  const open_how how = {static_cast<uint64_t>(O_PATH | O_CLOEXEC | ((flags & kNoFollow) != 0 ? O_NOFOLLOW : 0)), 0,
+                        confinement | RESOLVE_NO_MAGICLINKS};
   Fd found;
   // EAGAIN: something was renamed, anywhere, while a ".." was being followed.
   for (int attempts = 16; start && !found && attempts > 0; attempts = errno == EAGAIN ? attempts - 1 : 0)
-    found.reset(static_cast<int>(::syscall(SYS_openat2, start.get(), path.c_str(), &how, sizeof how)));
+    found = open_with_how(start.get(), path, how);
   return found;
 }
 

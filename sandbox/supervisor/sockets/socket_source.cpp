@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include <set>
 
 #include "base/fs/files.h"
+#include "sandbox/kernel/descriptors.h"
 #include "sandbox/kernel/loopback.h"
 #include "sandbox/kernel/processes.h"
 
@@ -14,8 +14,8 @@ namespace belay::sandbox {
 namespace {
 
 Result<Fd> take_by_pidfd(const Caller& caller, int fd) {
-  const Fd process(static_cast<int>(::syscall(SYS_pidfd_open, caller.process(), 0)));
-  Fd taken(process ? static_cast<int>(::syscall(SYS_pidfd_getfd, process.get(), fd, 0)) : -1);
+  const Fd process = open_pidfd(caller.process());
+  Fd taken = process ? take_descriptor(process, fd) : Fd();
   if (!taken) return refusal();
   return taken;
 }
