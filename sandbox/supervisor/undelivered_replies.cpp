@@ -5,13 +5,12 @@
 #include <algorithm>
 
 #include "base/fs/files.h"
-#include "sandbox/kernel/processes.h"
 
 namespace belay::sandbox {
 namespace {
 
 std::optional<std::string> first_descriptor(const Caller& caller) {
-  return read_link(AT_FDCWD, proc_path(caller.thread(), "fd/" + std::to_string(caller.int_argument(0))));
+  return read_link(AT_FDCWD, caller.path_to(caller.int_argument(0)));
 }
 
 }  // namespace

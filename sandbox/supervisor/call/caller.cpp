@@ -35,6 +35,18 @@ uint64_t Caller::argument(int index) const {
   return is_32_bit(call()) ? value & 0xffffffff : value;
 }
 
+int Caller::flags(const CallShape& shape) const {
+  return shape.implied_flags | (shape.flags == kNoArgument ? 0 : int_argument(shape.flags));
+}
+
+int Caller::directory(PathArguments path) const {
+  return path.directory == kNoArgument ? AT_FDCWD : int_argument(path.directory);
+}
+
+std::string Caller::link_to(int fd) const {
+  return std::to_string(thread()) + (fd == AT_FDCWD ? "/cwd" : "/fd/" + std::to_string(fd));
+}
+
 // Some container profiles refuse process_vm_readv and leave this way open.
 Result<Fd> Caller::open_memory(int flags) const {
   auto memory = open_file(proc_path(thread(), "mem"), flags);

@@ -9,6 +9,7 @@
 
 #include "base/fs/fd.h"
 #include "base/result.h"
+#include "sandbox/kernel/calls.h"
 
 namespace belay::sandbox {
 
@@ -58,6 +59,12 @@ class Caller {
   const seccomp_data& call() const { return notification_.data; }
   uint64_t argument(int index) const;
   int int_argument(int index) const { return static_cast<int>(argument(index)); }
+  int flags(const CallShape& shape) const;
+  // The descriptor that a path is relative to, or AT_FDCWD.
+  int directory(PathArguments path) const;
+  // One of its descriptors or AT_FDCWD, relative to /proc, and as a whole path.
+  std::string link_to(int fd) const;
+  std::string path_to(int fd) const { return "/proc/" + link_to(fd); }
   Turn& turn() const { return turn_; }
 
   Status read(uint64_t address, void* into, size_t size) const;

@@ -69,7 +69,7 @@ Status check_same_terminal(const Caller& caller, const Location& target) {
 Status check_free_descriptor(const Caller& caller) {
   const auto limit = limit_of(caller, "Max open files");
   for (uint64_t number = limit.value_or(0); number-- > 0;) {
-    if (!status_of(proc_path(caller.thread(), "fd/" + std::to_string(number)))) return {};
+    if (!status_of(caller.path_to(static_cast<int>(number)))) return {};
   }
   return limit ? refusal(EMFILE) : Status();
 }

@@ -8,7 +8,6 @@
 #include <csignal>
 
 #include "base/fs/files.h"
-#include "sandbox/kernel/processes.h"
 #include "sandbox/kernel/seccomp.h"
 #include "sandbox/supervisor/files/broker.h"
 
@@ -45,7 +44,7 @@ Result<Reply> broker_inode_flags(const Caller& caller, const FileCall& call, con
 
 // /proc shows an O_PATH descriptor as a link that can be neither read nor written.
 bool is_path_only(const Caller& caller) {
-  const auto link = status_of(proc_path(caller.thread(), "fd/" + std::to_string(caller.int_argument(0))));
+  const auto link = status_of(caller.path_to(caller.int_argument(0)));
   return link && (link->st_mode & (S_IRUSR | S_IWUSR)) == 0;
 }
 

@@ -33,15 +33,11 @@ Lookup lookup_for_source(const FileCall& call) {
   return (call.flags & AT_SYMLINK_FOLLOW) != 0 ? Lookup::Follow : Lookup::NoFollow;
 }
 
-int directory_argument(const Caller& caller, PathArguments where) {
-  return where.directory == kNoArgument ? AT_FDCWD : caller.int_argument(where.directory);
-}
-
 bool names_descriptor(const Caller& caller, const CallShape& shape) {
   if (shape.target.path == kNoArgument) return true;
   // futimens is utimensat with no path.
   const bool sets_times = shape.call == Call::SetNanoseconds || shape.call == Call::SetMicroseconds;
-  return sets_times && caller.argument(shape.target.path) == 0 && directory_argument(caller, shape.target) != AT_FDCWD;
+  return sets_times && caller.argument(shape.target.path) == 0 && caller.directory(shape.target) != AT_FDCWD;
 }
 
 struct PathOptions {
@@ -53,7 +49,7 @@ struct PathOptions {
 
 Result<Location> locate_argument(const Caller& caller, PathArguments where, Resolver& resolver,
                                  const PathOptions& options) {
-  const int directory = directory_argument(caller, where);
+  const int directory = caller.directory(where);
   BELAY_LET(path, caller.read_string(caller.argument(where.path)));
   if (path.empty() && options.may_be_empty) return resolver.locate_descriptor(caller, directory, options.needs_object);
   if (options.rooted_at_directory) return resolver.locate_in_root(caller, directory, path, options.lookup);
@@ -182,7 +178,7 @@ int error_of_rename(const FileCall& call) {
 Result<std::optional<FileCall>> read_file_call(const Caller& caller, const CallShape& shape, Resolver& resolver,
                                                const Enforcement& is) {
   FileCall call{.call = shape.call, .values = shape.values, .thread = caller.thread()};
-  call.flags = shape.implied_flags | (shape.flags == kNoArgument ? 0 : caller.int_argument(shape.flags));
+  call.flags = caller.flags(shape);
   read_values(caller, call);
   PathOptions options;
   if (shape.call == Call::OpenWithHow) {

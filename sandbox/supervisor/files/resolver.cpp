@@ -20,11 +20,6 @@ Result<Fd> open_path(int at, const std::string& path, int flags = 0) {
   return opened;
 }
 
-// The caller's descriptor, as a path below /proc.
-std::string link_to(const Caller& caller, int fd) {
-  return std::to_string(caller.thread()) + (fd == AT_FDCWD ? "/cwd" : "/fd/" + std::to_string(fd));
-}
-
 struct PathParts {
   std::string_view folder;  // Empty, or ending in a slash.
   std::string_view name;
@@ -212,7 +207,7 @@ std::shared_ptr<const Directory> Resolver::recall(const Caller& caller, int dire
   if (!known) return nullptr;
   const auto reached = folder.starts_with('/')
                            ? DirectoryId::of(root_of(caller).value_or(-1), without_root(folder))
-                           : DirectoryId::of(proc_.get(), join_path(link_to(caller, directory), folder));
+                           : DirectoryId::of(proc_.get(), join_path(caller.link_to(directory), folder));
   return reached == known->id ? known : nullptr;
 }
 
@@ -227,7 +222,7 @@ Result<Location> Resolver::locate_descriptor(const Caller& caller, int fd, bool 
     found.object = std::move(*object);
   }
   const RecentLookups::Age age = recent_.age();
-  const std::string link = found.object ? "" : link_to(caller, fd);
+  const std::string link = found.object ? "" : caller.link_to(fd);
   struct stat& status = found.entry.status.emplace();
   if ((found.object ? ::fstat(found.object.get(), &status) : ::fstatat(proc_.get(), link.c_str(), &status, 0)) != 0)
     return refusal(errno == ENOENT ? EBADF : errno);
@@ -254,7 +249,7 @@ Result<Location> Resolver::locate_descriptor(const Caller& caller, int fd, bool 
 }
 
 Result<Fd> Resolver::open_callers(const Caller& caller, int fd, int flags) const {
-  auto opened = open_path(proc_.get(), link_to(caller, fd), flags);
+  auto opened = open_path(proc_.get(), caller.link_to(fd), flags);
   if (!opened && opened.error().code == ENOENT) return refusal(EBADF);
   return opened;
 }

@@ -1,7 +1,6 @@
 #include "sandbox/supervisor/files/rewrites.h"
 
 #include "base/fs/files.h"
-#include "sandbox/kernel/processes.h"
 #include "sandbox/kernel/seccomp.h"
 #include "sandbox/supervisor/files/broker.h"
 
@@ -13,7 +12,7 @@ Result<Reply> rewrite_open_file(const Caller& caller, Call call, const Superviso
   const auto file = processes.take(caller, fd, true);
   if (!file && file.error().code != ENOSYS) return fail(file.error());
   struct stat status;
-  const std::string link = proc_path(caller.thread(), "fd/" + std::to_string(fd));
+  const std::string link = caller.path_to(fd);
   if ((file ? ::fstat(file->get(), &status) : ::stat(link.c_str(), &status)) != 0) return refusal(EBADF);
   if (const Verdict verdict = guard.judge_rewrite(status); verdict.block)
     return run.block(*verdict.block, verdict.error);

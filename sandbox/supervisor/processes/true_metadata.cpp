@@ -30,15 +30,10 @@ Fd open_below(const std::string& directory, const std::string& path, int flags, 
   return found;
 }
 
-int flags_of(const Caller& caller, const CallShape& shape) {
-  return shape.implied_flags | (shape.flags == kNoArgument ? 0 : caller.int_argument(shape.flags));
-}
-
 // The file as the caller's mounts show it, or nothing.
 Fd open_target(const Caller& caller, const CallShape& shape) {
-  const int flags = flags_of(caller, shape);
-  const int directory = shape.target.directory == kNoArgument ? AT_FDCWD : caller.int_argument(shape.target.directory);
-  std::string start = proc_path(caller.thread(), directory == AT_FDCWD ? "cwd" : "fd/" + std::to_string(directory));
+  const int flags = caller.flags(shape);
+  std::string start = caller.path_to(caller.directory(shape.target));
   const bool has_path = shape.target.path != kNoArgument && caller.argument(shape.target.path) != 0;
   auto path = has_path ? caller.read_string(caller.argument(shape.target.path)) : std::string();
   if (!path || (path->empty() && shape.target.path != kNoArgument && (flags & AT_EMPTY_PATH) == 0)) return {};
@@ -47,7 +42,7 @@ Fd open_target(const Caller& caller, const CallShape& shape) {
     const size_t end = std::min(path->find('/', kOwn.size()), path->size());
     const auto number = parse_number<int>(std::string_view(*path).substr(kOwn.size(), end - kOwn.size()));
     if (!number || (end == path->size() && (flags & kNoFollow) != 0)) return {};
-    start = proc_path(caller.thread(), "fd/" + std::to_string(*number));
+    start = caller.path_to(*number);
     path->erase(0, path->find_first_not_of('/', end));
   }
   if (path->empty()) return Fd(::open(start.c_str(), O_PATH | O_CLOEXEC));
@@ -84,7 +79,7 @@ Result<Reply> answer_status(const Caller& caller, const CallShape& shape, const 
 Result<Reply> answer_about_socket(const Caller& caller, const CallShape& shape, const std::string& link) {
   if (shape.call != Call::ReadLink) {
     const Fd socket(::open(link.c_str(), O_PATH | O_CLOEXEC));
-    return (flags_of(caller, shape) & kNoFollow) != 0 ? Reply::proceed() : answer_status(caller, shape, socket, true);
+    return (caller.flags(shape) & kNoFollow) != 0 ? Reply::proceed() : answer_status(caller, shape, socket, true);
   }
   const std::string text = read_link(AT_FDCWD, link).value_or("");
   const size_t size = std::min<size_t>(text.size(), std::max(caller.int_argument(shape.values + 1), 0));

@@ -55,7 +55,7 @@ Result<Reply> SocketSource::make(const Caller& caller, int family, int type, int
 Result<Fd> SocketSource::take(const Caller& caller, int fd) {
   if (can_take(caller)) return take_by_pidfd(caller, fd);
   struct stat status;
-  if (::stat(proc_path(caller.thread(), "fd/" + std::to_string(fd)).c_str(), &status) != 0) return refusal(EBADF);
+  if (::stat(caller.path_to(fd).c_str(), &status) != 0) return refusal(EBADF);
   if (!S_ISSOCK(status.st_mode)) return refusal(ENOTSOCK);
   const auto copy = copies_.find(status.st_ino);
   if (copy == copies_.end()) return refusal(EISCONN);
