@@ -7,6 +7,7 @@ using Analyze = Scene;
 
 std::vector<std::string> commands_of(const Analysis& analysis) {
   std::vector<std::string> commands;
+  commands.reserve(analysis.commands.size());
   for (const shell::Command& command : analysis.commands)
     commands.push_back(shell::shown(shell::joined(command.words).text));
   return commands;
