@@ -47,6 +47,8 @@ std::string Caller::link_to(int fd) const {
   return std::to_string(thread()) + (fd == AT_FDCWD ? "/cwd" : "/fd/" + std::to_string(fd));
 }
 
+std::string Caller::path_to(int fd) const { return proc_path(thread(), "fd/" + std::to_string(fd)); }
+
 // Some container profiles refuse process_vm_readv and leave this way open.
 Result<Fd> Caller::open_memory(int flags) const {
   auto memory = open_file(proc_path(thread(), "mem"), flags);

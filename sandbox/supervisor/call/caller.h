@@ -62,9 +62,10 @@ class Caller {
   int flags(const CallShape& shape) const;
   // The descriptor that a path is relative to, or AT_FDCWD.
   int directory(PathArguments path) const;
-  // One of its descriptors or AT_FDCWD, relative to /proc, and as a whole path.
+  // One of its descriptors or AT_FDCWD, relative to /proc.
   std::string link_to(int fd) const;
-  std::string path_to(int fd) const { return "/proc/" + link_to(fd); }
+  // A descriptor's whole path. Here AT_FDCWD is a bad number like any other.
+  std::string path_to(int fd) const;
   Turn& turn() const { return turn_; }
 
   Status read(uint64_t address, void* into, size_t size) const;

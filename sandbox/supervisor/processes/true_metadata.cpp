@@ -33,7 +33,7 @@ Fd open_below(const std::string& directory, const std::string& path, int flags, 
 // The file as the caller's mounts show it, or nothing.
 Fd open_target(const Caller& caller, const CallShape& shape) {
   const int flags = caller.flags(shape);
-  std::string start = caller.path_to(caller.directory(shape.target));
+  std::string start = "/proc/" + caller.link_to(caller.directory(shape.target));
   const bool has_path = shape.target.path != kNoArgument && caller.argument(shape.target.path) != 0;
   auto path = has_path ? caller.read_string(caller.argument(shape.target.path)) : std::string();
   if (!path || (path->empty() && shape.target.path != kNoArgument && (flags & AT_EMPTY_PATH) == 0)) return {};
